@@ -1,0 +1,1 @@
+"""The `visinertial` command: one module per subcommand."""

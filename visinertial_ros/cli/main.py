@@ -1,0 +1,29 @@
+"""The entry point. Subcommand modules import heavy libraries only when they run."""
+
+from typing import Any
+
+import click
+
+from visinertial_ros.cli.evaluate import evaluate
+from visinertial_ros.cli.train import train
+from visinertial_ros.errors import InputError
+
+
+class _Commands(click.Group):
+    """Turns what users can mend into one line and exit status 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
+@click.version_option(package_name="visinertial_ros")
+def main() -> None:
+    """Find the person who carries a phone, and measure where the phone went."""
+
+
+main.add_command(train)
+main.add_command(evaluate)

@@ -1,0 +1,1 @@
+"""Synthetic people, phones and cameras, for training, evaluation and the demo."""
