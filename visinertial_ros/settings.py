@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from visinertial_ros.errors import InputError
 
-T = TypeVar("T", bool, int, float, str)
+T = TypeVar("T", bool, int, float, str, tuple[str, ...])
 
 
 def setting(

@@ -29,5 +29,6 @@ def declare_settings(node: Node, settings: type[S]) -> S:
             else:
                 descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
         parameter = node.declare_parameter(declared.name, declared.default, descriptor)
-        values[declared.name] = parameter.value
+        is_tuple = isinstance(declared.default, tuple)  # ROS hands arrays back as lists
+        values[declared.name] = tuple(parameter.value or ()) if is_tuple else parameter.value
     return settings(**values)
