@@ -59,6 +59,7 @@ setup(
     entry_points={
         "console_scripts": [
             "visinertial = visinertial_ros.cli.main:main",
+            "phone_bridge = visinertial_ros.ros.phone_bridge:main",
         ],
     },
 )
