@@ -32,9 +32,10 @@ setup(
         "opencv-python>=4.10",
         "openvino>=2025.1",
         "platformdirs>=4",
+        "polars>=1.2",
         "psutil>=6",
-        "rosbags>=0.10.10",
-        "rosbags-image>=0.10",
+        "python-calamine>=0.3",
+        "rosbags>=0.11.9,<0.12",
         "safetensors>=0.4",
         "scipy>=1.11",
         "segno>=1.6",
@@ -54,7 +55,7 @@ setup(
             "ros-jazzy-visualization-msgs",
         ],
         "evaluate": ["lap", "motmetrics"],
-        "test": ["hypothesis", "mypy", "playwright", "pytest", "ruff"],
+        "test": ["hypothesis", "mcap", "mypy", "openpyxl", "playwright", "pytest", "ruff"],
     },
     entry_points={
         "console_scripts": [
