@@ -1,9 +1,7 @@
 """Video files, as phones and webcams save them and as browsers play them."""
 
 import threading
-from collections import deque
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -14,6 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from visinertial_ros.errors import InputError
+from visinertial_ros.recordings.ahead import read_ahead
 from visinertial_ros.vision.frame import Frame
 
 MAX_PIXELS = 8192 * 4320  # 8K
@@ -42,8 +41,8 @@ class Video:
         self.path = path
         self._container = _open(path)
         self._stream = self._container.streams.video[0]
-        self._decoder = ThreadPoolExecutor(1, thread_name_prefix="decode")
         self._pictures = self._decode()
+        self._ahead = read_ahead(self._frames(), FRAMES_AHEAD)
         try:
             self._first = next(self._pictures)
         except BaseException:
@@ -62,16 +61,12 @@ class Video:
         self.close()
 
     def close(self) -> None:
-        self._decoder.shutdown(cancel_futures=True)
+        self._ahead.close()
         self._pictures.close()
         self._container.close()
 
     def __iter__(self) -> Iterator[Frame]:
-        frames = self._frames()
-        ahead = deque(self._decoder.submit(next, frames, None) for _ in range(FRAMES_AHEAD))
-        while (frame := ahead.popleft().result()) is not None:
-            ahead.append(self._decoder.submit(next, frames, None))
-            yield frame
+        return self._ahead
 
     @property
     def _stream_duration_s(self) -> float:
@@ -195,7 +190,7 @@ class VideoWriter:
             raise ValueError(f"the image is {width}x{height}, and the video {self._size}")
         if width % 2 or height % 2:
             bgr = cv2.copyMakeBorder(bgr, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-        planes = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
+        planes = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420).view(np.uint8)
         picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         picture.pts = self._last_tick = max(round(t / TICK_S), self._last_tick + 1)
         picture.time_base = TICK_S
