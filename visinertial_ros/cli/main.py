@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from visinertial_ros.cli.evaluate import evaluate
+from visinertial_ros.cli.locate import locate
+from visinertial_ros.cli.simulate import demo, simulate
 from visinertial_ros.cli.train import train
 from visinertial_ros.errors import InputError
 
@@ -25,5 +27,8 @@ def main() -> None:
     """Find the person who carries a phone, and measure where the phone went."""
 
 
+main.add_command(demo)
+main.add_command(locate)
+main.add_command(simulate)
 main.add_command(train)
 main.add_command(evaluate)

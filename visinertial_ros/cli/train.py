@@ -2,7 +2,12 @@
 
 import click
 
+from visinertial_ros.cli.train_matcher import matcher
+
 
 @click.group()
 def train() -> None:
     """Train a model."""
+
+
+train.add_command(matcher)

@@ -18,7 +18,7 @@ class CameraMotion:
     """Follows background corners from frame to frame."""
 
     def __init__(self) -> None:
-        self._corners = np.empty((0, 2), np.float32)
+        self._corners: np.ndarray = np.empty((0, 2), np.float32)
         self._refreshed_t = -np.inf
         self._found = 0
 

@@ -1,4 +1,4 @@
-"""Sparse optical flow on each person's head, torso and wrists.
+"""Sparse optical flow on each person's head and torso.
 
 A walker's torso bobs by a centimetre or two: a pixel or so per frame. Detector boxes and
 keypoints are too coarse for that; Lucas-Kanade on a few points is not.
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from visinertial_ros.vision.camera_motion import inside
-from visinertial_ros.vision.detections import HIPS, SEEN, SHOULDERS, WRISTS
+from visinertial_ros.vision.detections import HIPS, SEEN, SHOULDERS
 from visinertial_ros.vision.pyramid import Pyramid
 from visinertial_ros.vision.sightings import CROWN_TO_SHOULDER, SHOULDER_TO_HIP
 
@@ -27,7 +27,6 @@ _ALONG, _ACROSS = np.array(
     [(-0.42, -0.25), (-0.42, 0.25), (-0.24, 0.0)]
     + [(along, across) for along in (0.0, 0.2, 0.45, 0.7) for across in (-0.6, 0.0, 0.6)]
 ).T
-TORSO_POINTS = len(_ALONG)
 
 
 @dataclass(frozen=True)
@@ -38,27 +37,20 @@ class BodyFlow:
     centre_px: np.ndarray  # (N, 2) where on the body `shift_px` applies
     shift_px: np.ndarray  # (N, 2)
     zoom: np.ndarray  # (N,) relative change of height
-    wrist_shift_px: np.ndarray  # (N, 2, 2) relative to the torso
 
 
 def body_flow(
     before: Pyramid, after: Pyramid, people: np.ndarray, expected_px: np.ndarray
 ) -> BodyFlow:
     """Measure the motion of `people` (`SIGHTING` records), starting from `expected_px` (N, 2)."""
-    points = np.concatenate([_torso_points(people), people["keypoints"][:, WRISTS, :2]], axis=1)
+    points = _torso_points(people)
     usable = ~_hidden(points, people)
-    usable[:, TORSO_POINTS:] &= people["keypoints"][:, WRISTS, 2] > SEEN
     shifts, weights = np.zeros_like(points), np.zeros(usable.shape)
-    for i in np.flatnonzero(usable[:, :TORSO_POINTS].mean(axis=1) >= MIN_QUALITY):
+    for i in np.flatnonzero(usable.mean(axis=1) >= MIN_QUALITY):
         shifts[i, usable[i]], weights[i, usable[i]] = _follow(
             before, after, points[i, usable[i]], expected_px[i], float(people["stature_px"][i])
         )
-    torso, wrists = slice(TORSO_POINTS), slice(TORSO_POINTS, None)
-    quality, centre, shift, zoom = _rigid_motion(
-        points[:, torso], shifts[:, torso], weights[:, torso], people["stature_px"]
-    )
-    wrist_shift = (shifts[:, wrists] - shift[:, None]) * (weights[:, wrists, None] > 0)
-    return BodyFlow(quality, centre, shift, zoom, wrist_shift * (quality > 0)[:, None, None])
+    return _rigid_motion(points, shifts, weights, people["stature_px"])
 
 
 def _torso_points(people: np.ndarray) -> np.ndarray:
@@ -75,7 +67,7 @@ def _torso_points(people: np.ndarray) -> np.ndarray:
     return points
 
 
-def nearness(people: np.ndarray) -> np.ndarray:
+def _nearness(people: np.ndarray) -> np.ndarray:
     """Larger for people nearer the camera: they look taller, and their feet are lower."""
     feet = people["box"][:, 1] + people["stature_px"]
     return people["stature_px"] + feet - people["box"][:, 1].min(initial=np.inf)
@@ -83,7 +75,7 @@ def nearness(people: np.ndarray) -> np.ndarray:
 
 def _hidden(points: np.ndarray, people: np.ndarray) -> np.ndarray:
     """(N, P): points behind a nearer person, whose gait they would show instead."""
-    near = nearness(people)
+    near = _nearness(people)
     in_front = (near > NEARER_TOLERANCE * near[:, None]) & ~np.eye(len(people), dtype=bool)
     in_front &= people["unseen_s"] <= people["unseen_s"][:, None]
     in_front |= (people["unseen_s"] == 0) & (people["unseen_s"][:, None] > 0)
@@ -121,8 +113,8 @@ def _follow(
 
 def _rigid_motion(
     points: np.ndarray, shifts: np.ndarray, weights: np.ndarray, stature_px: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Quality, centre, shift and zoom of the points that move together."""
+) -> BodyFlow:
+    """The shift and zoom of the points that move together."""
     apart = np.linalg.norm(shifts[:, :, None] - shifts[:, None], axis=3)
     medoid = np.where(weights > 0, (apart * weights[:, None]).sum(axis=2), np.inf).argmin(axis=1)
     everyone = np.arange(len(points))
@@ -137,4 +129,4 @@ def _rigid_motion(
     down = points[..., 1] - centre[:, 1:]
     spread = (weights * down**2).sum(axis=1) + (0.02 * stature_px) ** 2
     zoom = (weights * down * shifts[..., 1]).sum(axis=1) / spread
-    return np.where(quality >= MIN_QUALITY, quality, 0), centre, shift, zoom
+    return BodyFlow(np.where(quality >= MIN_QUALITY, quality, 0), centre, shift, zoom)

@@ -18,11 +18,12 @@ SIGHTING = np.dtype(
         ("flow_quality", "f4"),  # share of the torso that was in sight and moved as one
         ("torso_flow_pxps", "f4", 2),
         ("zoom_per_s", "f4"),  # relative growth of the torso: positive when approaching
-        ("wrist_flow_pxps", "f4", (2, 2)),  # relative to the torso
+        ("limb_flow_pxps", "f4", 2),  # of somebody standing: their fastest limb, from the torso
         ("camera_flow_pxps", "f4"),  # how fast the background moves here
     ]
 )
 
+MAX_FRAME_GAP_S = 0.75  # after a longer gap a box may be on somebody else, so tracks end
 IN_VIEW_S = 0.5  # a box that the detector has not confirmed for longer may be on nobody
 
 # Shares of stature, from Drillis and Contini's body proportions.

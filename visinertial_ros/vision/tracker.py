@@ -5,14 +5,20 @@ import numpy as np
 from visinertial_ros.vision.appearance import appearances
 from visinertial_ros.vision.association import Association
 from visinertial_ros.vision.camera_motion import CameraMotion, transformed
-from visinertial_ros.vision.detections import WRISTS, Detections, Detector, box_iou
+from visinertial_ros.vision.detections import Detections, Detector, box_iou
 from visinertial_ros.vision.flow import BodyFlow, body_flow
 from visinertial_ros.vision.frame import Frame
+from visinertial_ros.vision.gestures import STANDING_STATURES_PER_S, limb_shift
 from visinertial_ros.vision.pyramid import Pyramid
-from visinertial_ros.vision.sightings import IN_VIEW_S, SIGHTING, Sightings, stature_px
+from visinertial_ros.vision.sightings import (
+    IN_VIEW_S,
+    MAX_FRAME_GAP_S,
+    SIGHTING,
+    Sightings,
+    stature_px,
+)
 
 MAX_PEOPLE = 50  # the nearest are kept
-MAX_FRAME_GAP_S = 0.5  # after a longer gap a box may be on somebody else
 MAX_FLOW_GAP_S = 0.21  # one dropped frame at 10 fps; over more, the bob is averaged away
 MAX_UNSEEN_S = 3.0
 MAX_UNCHECKED_S = 2.0  # when detections stop coming, everybody counts as missed
@@ -69,11 +75,15 @@ class PeopleTracker:
         flow = body_flow(before, after, people, expected)
         measured = (flow.quality > 0) & (people["unseen_s"] <= IN_VIEW_S)
         self._record(flow, homography, measured & (elapsed_s <= MAX_FLOW_GAP_S), elapsed_s)
+        speed = np.linalg.norm(people["torso_flow_pxps"], axis=1) / people["stature_px"]
+        people["limb_flow_pxps"] = 0
+        for i in np.flatnonzero((people["flow_quality"] > 0) & (speed < STANDING_STATURES_PER_S)):
+            shift = limb_shift(before, after, people, int(i), flow.shift_px[i])
+            people["limb_flow_pxps"][i] = shift / elapsed_s
 
         shift = np.where(measured[:, None], flow.shift_px, expected)
         people["box"] += np.tile(shift, 2)
         people["keypoints"][..., :2] += shift[:, None]
-        people["keypoints"][:, WRISTS, :2] += flow.wrist_shift_px
         unchecked = frame.t - self._detected_t > MAX_UNCHECKED_S
         people["unseen_s"] += elapsed_s * ((people["unseen_s"] > 0) | unchecked)
         centres += shift
@@ -90,7 +100,6 @@ class PeopleTracker:
         people["flow_quality"] = flow.quality * measured
         people["torso_flow_pxps"] = (flow.shift_px - camera_shift) * per_s[:, None]
         people["zoom_per_s"] = (flow.zoom - camera_zoom) * per_s
-        people["wrist_flow_pxps"] = flow.wrist_shift_px * per_s[:, None, None]
         people["camera_flow_pxps"] = np.linalg.norm(camera_shift, axis=1) * per_s
         gain = people["flow_quality"][:, None] * min(1, elapsed_s / VELOCITY_MEMORY_S)
         self._velocity_pxps += gain * (people["torso_flow_pxps"] - self._velocity_pxps)

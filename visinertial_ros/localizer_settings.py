@@ -1,0 +1,38 @@
+"""The localizer's settings, apart from it so that `--help` need not import torch."""
+
+from dataclasses import dataclass
+
+from visinertial_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalizerSettings(Settings):
+    detector: str = setting(
+        "", "Path of YOLO pose weights. Empty: VISINERTIAL_DETECTOR, else yolo11n-pose, downloaded."
+    )
+    outside_detections: bool = setting(
+        False, "Run no detector: detections come with the frames, from the robot's own."
+    )
+    device: str = setting("auto", "Where the detector runs.", choices=("auto", "cpu", "cuda"))
+    detector_size_px: int = setting(
+        640,
+        "Longer side of the detector's input. More finds people further away.",
+        within=(160, 1920),
+    )
+    detection_rate_hz: float = setting(
+        3.0, "Detector runs per second; optical flow carries people between.", within=(1.0, 60.0)
+    )
+    model: str = setting(
+        "", "Path of matcher weights from `visinertial train`. Empty: the shipped."
+    )
+    lock_probability: float = setting(
+        0.995,
+        "Certainty needed to lock. Less locks sooner, and more often wrongly.",
+        within=(0.9, 0.9995),
+    )
+    max_offset_s: float = setting(
+        1.5, "How far apart the phone's and the camera's clocks are searched.", within=(0.0, 60.0)
+    )
+    field_of_view_deg: float = setting(
+        70.0, "Horizontal field of view, used when there is no calibration.", within=(10.0, 170.0)
+    )

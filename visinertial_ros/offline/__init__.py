@@ -1,0 +1,1 @@
+"""Running the localizer on recordings, and what such a run writes."""
