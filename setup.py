@@ -54,12 +54,13 @@ setup(
             "ros-jazzy-std-srvs",
             "ros-jazzy-visualization-msgs",
         ],
-        "evaluate": ["lap", "motmetrics"],
+        "evaluate": ["evo", "lap", "motmetrics"],
         "test": ["hypothesis", "mcap", "mypy", "openpyxl", "playwright", "pytest", "ruff"],
     },
     entry_points={
         "console_scripts": [
             "visinertial = visinertial_ros.cli.main:main",
+            "pedestrian_odometry = visinertial_ros.ros.pedestrian_odometry:main",
             "phone_bridge = visinertial_ros.ros.phone_bridge:main",
         ],
     },

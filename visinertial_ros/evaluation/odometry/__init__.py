@@ -1,0 +1,1 @@
+"""Accuracy of distance, track and displacement on the public recordings."""

@@ -1,0 +1,1 @@
+"""Training of the gait network, PeDistNet and the displacement network."""
