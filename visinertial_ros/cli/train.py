@@ -2,6 +2,7 @@
 
 import click
 
+from visinertial_ros.cli.odometry_models import train_displacement, train_odometry, train_pedistnet
 from visinertial_ros.cli.train_matcher import matcher
 
 
@@ -11,3 +12,6 @@ def train() -> None:
 
 
 train.add_command(matcher)
+train.add_command(train_odometry)
+train.add_command(train_pedistnet)
+train.add_command(train_displacement)

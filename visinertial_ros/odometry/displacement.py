@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.spatial.transform import Rotation
 
 from visinertial_ros.errors import InputError
 from visinertial_ros.inertial.checks import has_gravity
@@ -16,7 +15,7 @@ from visinertial_ros.odometry.integration import (
     integrate_in_time,
     regress_on_blocks,
 )
-from visinertial_ros.odometry.levelling import Faults, LevelBlock, Leveller
+from visinertial_ros.odometry.levelling import LevelBlock, Leveller, joined
 from visinertial_ros.odometry.settings import DEFAULT_METHOD
 from visinertial_ros.odometry.zero_velocity import integrate_between_rests
 
@@ -48,17 +47,6 @@ def turns_unseen(stretch: LevelBlock) -> bool:
     return bool(np.linalg.norm(slow - slow.mean(axis=0), axis=1).max() > _MAX_UNSEEN_TILT_MPS2)
 
 
-def stretches_of(samples: ImuSamples) -> tuple[list[LevelBlock], Faults]:
-    """The unbroken stretches of a recording, and what broke it."""
-    leveller = Leveller(needs_gravity=False)
-    runs: list[list[LevelBlock]] = []
-    for block in leveller.push(samples) + leveller.flush():
-        if block.restarted:
-            runs.append([])
-        runs[-1].append(block)
-    return [_joined(run) for run in runs], leveller.faults
-
-
 def displacement_track(stretches: Sequence[LevelBlock], method: str) -> np.ndarray:
     """(N, 4) rows of t, x, y, z. Each stretch starts where the one before it ended."""
     if any(map(turns_unseen, stretches)):
@@ -68,8 +56,9 @@ def displacement_track(stretches: Sequence[LevelBlock], method: str) -> np.ndarr
         )
     rows = [np.zeros((1, 4))]
     for stretch in stretches:
-        t = stretch.start_s + (np.arange(len(stretch.acc)) + 1) / RATE_HZ
-        rows.append(np.column_stack([t, rows[-1][-1, 1:] + displacement_m(stretch, method)]))
+        rows.append(
+            np.column_stack([stretch.t, rows[-1][-1, 1:] + displacement_m(stretch, method)])
+        )
     return np.vstack(rows)[1:]
 
 
@@ -89,7 +78,7 @@ class LiveDisplacement:
                 self._settled_m = self._settled_m + self._unsettled_m()[-1]
                 self._window, self._settled_row = block, 0
             else:
-                self._window = _joined([self._window, block])
+                self._window = joined([self._window, block])
             if len(self._window.acc) > self._settled_row + 2 * _SETTLING_SAMPLES:
                 self._settle(self._window)
 
@@ -97,8 +86,7 @@ class LiveDisplacement:
         """The newest sample's time and (3,) displacement, which later samples may revise."""
         if self._window is None or turns_unseen(self._window):
             return None
-        t = self._window.start_s + len(self._window.acc) / RATE_HZ
-        return t, self._settled_m + self._unsettled_m()[-1]
+        return self._window.t[-1], self._settled_m + self._unsettled_m()[-1]
 
     def _unsettled_m(self) -> np.ndarray:
         if self._window is None or turns_unseen(self._window):
@@ -114,13 +102,3 @@ class LiveDisplacement:
             start_s, window.acc[kept], window.gyro[kept], window.attitude[kept], window.restarted
         )
         self._settled_row = _SETTLING_SAMPLES
-
-
-def _joined(blocks: Sequence[LevelBlock]) -> LevelBlock:
-    return LevelBlock(
-        blocks[0].start_s,
-        np.vstack([block.acc for block in blocks]),
-        np.vstack([block.gyro for block in blocks]),
-        Rotation.concatenate([block.attitude for block in blocks]),
-        blocks[0].restarted,
-    )

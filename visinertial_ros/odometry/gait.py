@@ -1,7 +1,6 @@
 """Runs the gait network over a stream, giving every frame of it exactly one estimate."""
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +12,11 @@ from visinertial_ros.odometry.gait_network import (
     KIND,
     LOOKAHEAD_FRAMES,
     VERSION,
+    WEIGHTS_FILE,
     estimate_gait,
 )
 from visinertial_ros.weights import SHIPPED, load_weights
 
-WEIGHTS_FILE = "gait.safetensors"
 _CLEAR_DIRECTION = 0.7  # of the speed: a velocity this long is believed, and given the full speed
 
 
@@ -37,13 +36,8 @@ class Pace(NamedTuple):
     has_gyroscope: bool
 
 
-@cache
-def shipped_weights() -> dict[str, np.ndarray]:
-    return load_gait_weights(SHIPPED / WEIGHTS_FILE)
-
-
-def load_gait_weights(path: Path) -> dict[str, np.ndarray]:
-    return load_weights(path, kind=KIND, version=VERSION)
+def load_gait_weights(path: Path | None = None) -> dict[str, np.ndarray]:
+    return load_weights(path or SHIPPED / WEIGHTS_FILE, kind=KIND, version=VERSION)
 
 
 class GaitStream:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-KIND, VERSION = "gait", 1
+KIND, VERSION, WEIGHTS_FILE = "gait", 1, "gait.safetensors"
 DILATIONS = (1, 1, 2, 4, 8, 16, 32, 3)
 CONTEXT_FRAMES = 1 + sum(DILATIONS)
 LOOKAHEAD_FRAMES = 6  # one step: before that, a start cannot be told from a shift of weight

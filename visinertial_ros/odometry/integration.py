@@ -4,7 +4,7 @@ Each removes the mean, and with it gravity and any net travel: they measure moti
 """
 
 from collections.abc import Mapping
-from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def regress_on_blocks(
     acc: np.ndarray, weights: Mapping[str, np.ndarray] | None = None
 ) -> np.ndarray:
     """A small network's guess at the position in each block of ten samples, axis by axis."""
-    positions = block_network(weights or _shipped_weights(), blocks_of(acc))
+    positions = block_network(weights or load_block_weights(), blocks_of(acc))
     middles = np.arange(len(positions)) * BLOCK_SAMPLES + (BLOCK_SAMPLES - 1) / 2
     return np.column_stack([np.interp(np.arange(len(acc)), middles, axis) for axis in positions.T])
 
@@ -54,6 +54,5 @@ def hidden_layer(weights: Mapping[str, np.ndarray], blocks: np.ndarray) -> np.nd
     return np.tanh(blocks @ weights["hidden"] + weights["hidden_bias"])
 
 
-@cache
-def _shipped_weights() -> dict[str, np.ndarray]:
-    return load_weights(SHIPPED / WEIGHTS_FILE, kind=KIND, version=VERSION)
+def load_block_weights(path: Path | None = None) -> dict[str, np.ndarray]:
+    return load_weights(path or SHIPPED / WEIGHTS_FILE, kind=KIND, version=VERSION)

@@ -1,5 +1,6 @@
 """Raw samples in; screened, uniform motion in level axes out, with a count of what was lost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,12 +49,27 @@ class LevelBlock:
     restarted: bool
 
     @property
+    def t(self) -> np.ndarray:
+        """(N,) when each sample's interval ends."""
+        return self.start_s + (np.arange(len(self.acc)) + 1) / RATE_HZ
+
+    @property
     def level(self) -> np.ndarray:
         """(N, 6) acceleration, with gravity, and turn rate, in the level axes."""
         return np.hstack([self.attitude.apply(self.acc), self.attitude.apply(self.gyro)])
 
 
-def is_valid(rows: np.ndarray) -> np.ndarray:
+def joined(blocks: Sequence[LevelBlock]) -> LevelBlock:
+    return LevelBlock(
+        blocks[0].start_s,
+        np.vstack([block.acc for block in blocks]),
+        np.vstack([block.gyro for block in blocks]),
+        Rotation.concatenate([block.attitude for block in blocks]),
+        blocks[0].restarted,
+    )
+
+
+def _is_valid(rows: np.ndarray) -> np.ndarray:
     """Which (N, 7) rows a sensor could have measured: not NaN, infinite or absurdly large."""
     return np.asarray((abs(rows) < _PLAUSIBLE).all(axis=1))
 
@@ -84,7 +100,7 @@ class Leveller:
 
     def push(self, samples: ImuSamples) -> list[LevelBlock]:
         rows = samples.rows
-        valid = is_valid(rows)
+        valid = _is_valid(rows)
         self._invalid_samples += int((~valid).sum())
         passed = ImuSamples.from_rows(self._screen.push(rows[valid]))
         return [self._level(block) for block in self._resampler.push(passed)]
@@ -92,6 +108,15 @@ class Leveller:
     def flush(self) -> list[LevelBlock]:
         blocks = self._resampler.push(ImuSamples.from_rows(self._screen.flush()))
         return [self._level(block) for block in blocks + self._resampler.flush()]
+
+    def stretches(self, recording: ImuSamples) -> list[LevelBlock]:
+        """A whole recording as one block for each unbroken stretch."""
+        runs: list[list[LevelBlock]] = []
+        for block in self.push(recording) + self.flush():
+            if block.restarted:
+                runs.append([])
+            runs[-1].append(block)
+        return [joined(run) for run in runs]
 
     def _level(self, block: UniformBlock) -> LevelBlock:
         if block.restarted:

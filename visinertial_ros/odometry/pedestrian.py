@@ -6,7 +6,7 @@ import numpy as np
 
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.odometry.calibration import StrideCalibration
-from visinertial_ros.odometry.gait import GaitStream, Pace, shipped_weights
+from visinertial_ros.odometry.gait import GaitStream, Pace, load_gait_weights
 from visinertial_ros.odometry.levelling import Faults, LevelBlock, Leveller
 from visinertial_ros.odometry.reckoning import DeadReckoning, OdometryUpdate
 
@@ -30,7 +30,7 @@ class PedestrianOdometry:
     ) -> None:
         self.calibration = calibration or StrideCalibration()
         self.latest: OdometryUpdate | None = None
-        self._weights = weights or shipped_weights()
+        self._weights = weights or load_gait_weights()
         self._leveller = Leveller()
         self._stretch = GaitStream(self._weights, 0.0)
         self._reckoning = DeadReckoning()

@@ -21,6 +21,7 @@ _REST_MPS2, _REST_RADPS = 0.06, 0.06
 _RESTING_SIGMA_MPS, _MOVING_SIGMA_MPS = 0.003, 3.0  # per sample, and moving ones are alike
 _GRAVITY_WALK_MPS2 = 0.06  # per √s and rad/s: turning shows up the sensors' scale errors
 _IDLE_TURN_RADPS = 0.5
+LONGEST_KNOWN_MOVE_S = 5.0  # over longer, steady travel cannot be told from drift
 
 
 def integrate_between_rests(acc: np.ndarray, gyro: np.ndarray, start: Rotation) -> np.ndarray:

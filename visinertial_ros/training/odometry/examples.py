@@ -4,19 +4,23 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from visinertial_ros.inertial.attitude import AttitudeFilter
-from visinertial_ros.odometry.features import RATE_HZ, horizontal, yaw_rad
+from visinertial_ros.odometry.features import RATE_HZ, horizontal
 from visinertial_ros.recordings.datasets import Recording
-from visinertial_ros.training.odometry.truth import is_resting, tracked_position_m, true_path_m
+from visinertial_ros.training.odometry.truth import (
+    heading_offset_rad,
+    is_resting,
+    tracked_position_m,
+    true_path_m,
+)
 
 _SECOND = round(RATE_HZ)
 _MAX_SPEED_MPS = 4.0  # faster than anyone ran: the tracker jumped
 _STILL_MPS, _WALKING_MPS = 0.06, 0.2  # between them, a shuffle is left to the network
 _STEPPING_MPS2 = 0.6  # RMS of a slow walker's bob in the hand
-_MIN_COHERENCE = 0.55  # 0.75 where the tracker rode with the phone, 0.25 where it did not
 _MIN_LEG_S, _MIN_STRAIGHTNESS = 5.0, 0.9  # waypoints are good to a metre or so
 
 
@@ -73,31 +77,7 @@ def _tracked_motion(walk: Recording, attitude: Rotation) -> tuple[np.ndarray, np
     velocity = np.gradient(horizontal(true_path_m(walk))) * RATE_HZ
     sound = tracked_position_m(walk)[1] & (abs(velocity) < _MAX_SPEED_MPS)
     speed_mps = np.where(minimum_filter1d(sound, _SECOND), abs(velocity), np.nan)
-    return speed_mps, np.exp(1j * (np.angle(velocity) - _heading_offset_rad(walk, attitude)))
-
-
-def _heading_offset_rad(walk: Recording, attitude: Rotation) -> np.ndarray:
-    """How far the tracker's axes are turned from the level ones, which drift with the gyroscope."""
-    # In OxIOD's large-scale walks, the tracked attitude is 20-60° off the tracked path.
-    if "quat" not in walk.arrays or walk.path.stem.startswith("large-scale"):
-        return _heading_offset_from_sway_rad(walk, attitude)
-    tracked = np.isfinite(walk.arrays["quat"]).all(axis=1)
-    between = Rotation.from_quat(walk.arrays["quat"][tracked]) * attitude[tracked].inv()
-    turns = np.zeros(len(tracked), complex)
-    turns[tracked] = np.exp(1j * yaw_rad(between.as_matrix()))
-    return np.angle(uniform_filter1d(turns, 10 * _SECOND))
-
-
-def _heading_offset_from_sway_rad(walk: Recording, attitude: Rotation) -> np.ndarray:
-    """The turn that lays measured acceleration on the tracked one; NaN if they are unalike."""
-    tracked = np.gradient(np.gradient(horizontal(tracked_position_m(walk)[0])))
-    tracked, measured = (
-        gaussian_filter1d(sway, 3) - gaussian_filter1d(sway, _SECOND)
-        for sway in (tracked, horizontal(attitude.apply(walk.imu.acc)))
-    )
-    turns = uniform_filter1d(tracked * measured.conj(), 30 * _SECOND)
-    alike = abs(turns).mean() > _MIN_COHERENCE * tracked.std() * measured.std()
-    return np.where(alike, np.angle(turns), np.nan)
+    return speed_mps, np.exp(1j * (np.angle(velocity) - heading_offset_rad(walk, attitude)))
 
 
 def _surveyed_motion(walk: Recording, attitude: Rotation) -> tuple[np.ndarray, np.ndarray]:
