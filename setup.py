@@ -34,7 +34,7 @@ setup(
         "platformdirs>=4",
         "polars>=1.2",
         "psutil>=6",
-        "python-calamine>=0.3",
+        "python-calamine>=0.12",
         "rosbags>=0.11.9,<0.12",
         "safetensors>=0.4",
         "scipy>=1.11",

@@ -8,6 +8,7 @@ MIN_RATE_HZ = 15.0  # a step's second harmonic is near 4 Hz, and a runner's near
 MAX_RATE_HZ = 2000.0
 MAX_TURN_RATE_RADPS = 20.0  # a sprinter's hand peaks near 15; a walk in deg/s passes this
 MAX_ACCELERATION_MPS2 = 60.0  # an IMU shaken hard by hand averages 52 over a second
+SHAKEN_LASTING_MPS2 = 4.0  # real runs keep 3.5 without gravity (one, 9.6) and 8.6 with it
 RATE_SLACK = 0.95  # a phone that is asked for 15 Hz delivers 14.7
 # No second in 14 hours of real recordings tilts faster than 1 rad/s + 1.5 × the acceleration's
 # spread. These leave a margin, and still catch over 99% of moving seconds given in deg/s.
@@ -24,7 +25,12 @@ def sample_rate_hz(t: np.ndarray) -> float:
 
 def has_gravity(acc: np.ndarray) -> bool:
     """False for "linear acceleration", from which the phone has taken gravity out."""
-    return bool(np.median(np.linalg.norm(acc, axis=1)) > GRAVITY_MPS2 * 0.7)
+    size = np.linalg.norm(acc, axis=1)
+    if not len(acc) or not np.median(size) > GRAVITY_MPS2 * 0.7:
+        return False
+    # Running or shaking is as strong as gravity, but keeps neither its size nor its direction.
+    keeps_size = np.median(np.abs(size - GRAVITY_MPS2)) < 2.0
+    return bool(keeps_size or _lasting_mps2(_blocks(acc, 100)) > SHAKEN_LASTING_MPS2)
 
 
 def problem_with(samples: ImuSamples) -> str | None:
@@ -38,20 +44,25 @@ def problem_with(samples: ImuSamples) -> str | None:
     if rate_hz > MAX_RATE_HZ:
         return f"the IMU rate is {rate_hz:.0f} Hz, over the limit of {MAX_RATE_HZ:g} Hz"
     ordered = samples[np.argsort(samples.t, kind="stable")]
-    acc, gyro = (_by_second(values, rate_hz) for values in (ordered.acc, ordered.gyro))
+    acc, gyro = (_blocks(values, round(rate_hz)) for values in (ordered.acc, ordered.gyro))
     return _acceleration_problem(acc) or _turn_rate_problem(acc, gyro)
 
 
-def _by_second(values: np.ndarray, rate_hz: float) -> np.ndarray:
-    """(N, 3) as (seconds, samples, 3)."""
-    length = min(round(rate_hz), len(values))
+def _blocks(values: np.ndarray, length: int) -> np.ndarray:
+    """(N, 3) as (blocks, length, 3), or as one shorter block."""
+    length = min(length, len(values))
     return values[: len(values) // length * length].reshape(-1, length, 3)
 
 
+def _lasting_mps2(acc: np.ndarray) -> float:
+    """Over a block a body's own acceleration cancels, and what is left is gravity."""
+    return float(np.median(np.linalg.norm(acc.mean(axis=1), axis=1)))
+
+
 def _acceleration_problem(acc: np.ndarray) -> str | None:
-    """Over a second a body's own acceleration cancels, and what is left is gravity."""
+    """`acc` is in blocks of a second."""
     typical = float(np.median(np.linalg.norm(acc, axis=2).mean(axis=1)))
-    lasting = float(np.median(np.linalg.norm(acc.mean(axis=1), axis=1)))
+    lasting = _lasting_mps2(acc)
     if typical > MAX_ACCELERATION_MPS2 or lasting > max(2.8 * GRAVITY_MPS2, 0.95 * typical):
         return f"acceleration is typically {typical:.0f}, too large for m/s²: check its unit"
     # With gravity removed, setting off also gives a lasting 1 m/s², but not for long.

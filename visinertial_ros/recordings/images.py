@@ -106,7 +106,7 @@ def _eight_bit(pixels: np.ndarray) -> np.ndarray:
     """Sensors of 10, 12 and 14 bits fill only the low end of a 16-bit value."""
     if pixels.dtype.itemsize == 1:
         return pixels
-    pixels = pixels.astype(np.uint16, copy=False)
+    pixels = pixels.astype(np.uint16)  # aligned, and in this machine's byte order
     used_bits = int(pixels.max()).bit_length()
     return cv2.convertScaleAbs(pixels, alpha=2.0 ** (8 - max(8, used_bits + used_bits % 2)))
 

@@ -15,29 +15,38 @@ CLOCK = (
 
 
 def numbers(column: pl.Series) -> pl.Series:
-    """Floats, with a decimal point or comma. Anything else is null."""
+    """Floats, with a decimal point or comma. Words and empty cells are null."""
     values = column.cast(pl.Float64, strict=False)
     if values.null_count() == column.null_count():
         return values
     text = column.str.replace("−", "-", literal=True)
-    commas = text.filter(text.str.contains(r"^[-+]?[\d.]*,[\d,.eE+-]+$"))
-    if len(commas) and (
-        text.str.contains(r"^[-+]?[\d,]*\.\d|^[-+]?\d+,\d+,\d").any()
-        or (text.str.contains(r"^-?\d{3}$").any() and commas.str.contains(r",\d{3}$").all())
-    ):
-        raise InputError(
-            f"the comma in {commas[0]!r} could mark decimals or thousands: "
-            "save numbers with one kind of decimal mark and no thousands separator"
-        )
-    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    commas = text.filter(text.str.contains(r"^[-+]?\d*,\d"))
+    if len(commas) and text.str.contains(r"^[-+]?\d*\.\d").any():
+        raise _ambiguous(commas[0])
+    values = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    misspelt = text.filter(values.is_null() & text.str.contains(r"^[-+(]?\d"))
+    if len(misspelt) > 2:  # one or two are a footer, or a line that was cut
+        raise InputError(f"{misspelt[0]!r} is not a plain number, such as -1234.5 or -1234,5")
+    return values
 
 
 def seconds(column: pl.Series, unit_s: float | None) -> np.ndarray:
     """Numbers in a stated or evident unit, ISO dates with a time, or times of day."""
     if column.drop_nulls().head(100).str.contains(CLOCK).any():
         return _clock_seconds(column)
+    if column.str.contains(r"^\d{3}$").any():  # 980 and then 1.000
+        marked = column.filter(column.str.contains(r"\d[.,]\d"))
+        if len(marked) and marked.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$").all():
+            raise _ambiguous(marked[0])
     values = numbers(column).to_numpy()
     return values * (unit_s or _evident_unit_s(values[np.isfinite(values)]))
+
+
+def _ambiguous(value: str) -> InputError:
+    return InputError(
+        f"{value!r} could have a decimal mark or a thousands separator: "
+        "save numbers with one kind of decimal mark and no thousands separator"
+    )
 
 
 def _evident_unit_s(times: np.ndarray) -> float:

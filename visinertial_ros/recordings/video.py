@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
 import av
@@ -17,6 +18,7 @@ from visinertial_ros.vision.frame import Frame
 
 MAX_PIXELS = 8192 * 4320  # 8K
 FRAMES_AHEAD = 4  # covers one run of the detector
+MAX_SHORTFALL_S = 0.25  # muxers disagree by a few frames on where a video ends
 TICK_S = Fraction(1, 90_000)  # MPEG's clock: a whole number of ticks at every usual frame rate
 
 # Formats whose first plane is 8-bit brightness already.
@@ -74,28 +76,35 @@ class Video:
 
     def _frames(self) -> Iterator[Frame]:
         t = -1 / self.rate_hz
-        origin = self._first.pts or 0
+        # AVI has no presentation times, only those of decoding; a raw stream has neither.
+        tick = attrgetter("dts" if self._container.format.name == "avi" else "pts")
+        origin = tick(self._first) or 0
         for picture in chain([self._first], self._pictures):
-            stated = float(((picture.pts or 0) - origin) * (self._stream.time_base or 0))
-            # A raw stream has no times, and AVI gives them in the order of decoding.
+            stated = float(((tick(picture) or 0) - origin) * (self._stream.time_base or 0))
             t = stated if stated > t else t + 1 / self.rate_hz
             yield self._upright.frame(t, picture)
 
     def _decode(self) -> Generator[av.VideoFrame, None, None]:
-        count = 0
+        count = end_tick = 0
         try:
             for packet in self._container.demux(self._stream):
                 if packet.is_corrupt:
-                    raise InputError(f"{self.path} is cut short or damaged after {count} frames.")
+                    raise self._damaged(count)
+                end_tick = max(end_tick, (packet.pts or 0) + (packet.duration or 0))
                 for picture in packet.decode():
                     count += 1
                     yield picture
         except av.FFmpegError as error:
-            raise InputError(
-                f"{self.path} is damaged after {count} frames: {error.strerror}."
-            ) from error
+            raise self._damaged(count) from error
         if not count:
             raise InputError(f"{self.path} holds no video frames.")
+        # Trimming on a phone also hides frames, but it shortens the duration to match.
+        end_s = end_tick * (self._stream.time_base or 0)
+        if count < self._stream.frames and end_s < self._stream_duration_s - MAX_SHORTFALL_S:
+            raise self._damaged(count)
+
+    def _damaged(self, count: int) -> InputError:
+        return InputError(f"{self.path} is cut short or damaged after {count} frames.")
 
 
 def _open(path: Path) -> av.container.InputContainer:
