@@ -8,9 +8,16 @@ import pytest
 from fake_phones import EPOCH_S, page_batch, push, times, truth
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from visinertial_ros.bridge.assembly import Assembler
-from visinertial_ros.bridge.protocol import read_page, read_sensor_logger
+from visinertial_ros.bridge.protocol import (
+    PAGE_HINTS,
+    Sensor,
+    Upload,
+    read_page,
+    read_sensor_logger,
+)
 from visinertial_ros.inertial.samples import ImuSamples
 
 SIGNS = st.sampled_from([1, -1])
@@ -85,3 +92,31 @@ def test_a_real_iphone_lying_face_up_reads_plus_one_g(shared_data):
     samples = assembled([read_sensor_logger(body)])
     assert len(samples) == 100
     assert samples.acc[:, 2].mean() == pytest.approx(9.81, abs=0.2)
+
+
+def test_the_sign_is_never_wrong_on_real_walks(shared_data):
+    with (shared_data / "walks/index.csv").open() as index:
+        walks = [w for w in csv.DictReader(index) if w["split"] == "train" and "quat" in w["truth"]]
+    t, random, waits_s = times(0, 5), np.random.default_rng(0), []
+    for walk in walks:
+        with np.load(shared_data / "walks" / walk["file"]) as arrays:
+            acc, attitude = arrays["acc"], arrays["quat"]
+        for rows in random.integers(len(acc) - len(t), size=(8, 1)) + np.arange(len(t)):
+            if np.isfinite(attitude[rows]).all():
+                up = Rotation.from_quat(attitude[rows]).inv().apply([0, 0, 1])
+                sign, wait_s = first_sign(np.c_[t, -acc[rows]], np.c_[t, up])
+                assert sign == -1, walk["file"]
+                waits_s.append(wait_s)
+    print(f"{len(waits_s)} starts, median {np.median(waits_s):.1f} s, worst {max(waits_s):.1f} s")
+    assert np.median(waits_s) < 1
+
+
+def first_sign(acc_rows, up_rows):
+    """The sign found from the page's batches of 0.1 s, and how long that took."""
+    assembler = Assembler()
+    for end in range(5, len(acc_rows), 5):
+        readings = {Sensor.TOTAL: acc_rows[end - 5 : end], Sensor.UP: up_rows[end - 5 : end]}
+        assembler.push(Upload("a", "1", readings, PAGE_HINTS))
+        if assembler.sign:
+            break
+    return assembler.sign, end / 50

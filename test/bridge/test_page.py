@@ -13,7 +13,7 @@ from visinertial_ros.bridge.phones import Feedback
 
 ATTITUDE = Rotation.from_euler("ZXY", [70, 50, -35], degrees=True)
 ACC_MPS2 = ATTITUDE.inv().apply([0, 0, 9.81])
-GYRO_RADPS = np.array([0.5, -1.0, 2.0])
+GYRO_RADPS = ATTITUDE.inv().apply([0, 0, 2.0])  # about the vertical, so gravity stays where it is
 PATIENCE_S = 60
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 ASKS_LIKE_IOS = """

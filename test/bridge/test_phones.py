@@ -176,6 +176,8 @@ def test_stamps_are_on_the_robots_clock():
         {"phones": ()},
         {"phones": ("a", "a")},
         {"phones": ("my phone",)},
+        {"address": "https://robot:8443"},
+        {"host": ""},
         {"token": "short"},
         {"token": "x" * 12, "sensor_logger_token": "x" * 12},
         {"key_file": "key.pem"},

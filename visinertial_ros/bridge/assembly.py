@@ -7,7 +7,7 @@ from visinertial_ros.bridge.protocol import Sensor, Upload
 from visinertial_ros.inertial.resampling import GAP_PATIENCE_S
 from visinertial_ros.inertial.samples import GRAVITY_MPS2, ImuSamples
 
-NEAR_S = 0.15  # readings pair up over this much; one period of the slowest common rate, and a half
+NEAR_S = 0.15  # the widest gap to interpolate across: a period and a half at 10 Hz
 SIGN_WINDOW_S = 0.5  # to fake the other sign for so long, a hand would have to gain 8 m/s
 MIN_UP = 0.3  # of a phone nearer upright than this, the z axis says too little
 SIGN_TOLERANCE = 0.4  # in g: what walking leaves in a half-second mean, with a margin

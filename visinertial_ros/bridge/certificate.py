@@ -4,7 +4,6 @@ import ipaddress
 import ssl
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from urllib.parse import quote
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -37,7 +36,7 @@ def self_signed(address: str) -> Path:
 
     It is kept, so that a phone that has accepted it is not asked again at the next start.
     """
-    path = user_state_path("visinertial_ros") / f"bridge-{quote(address, safe='')}.pem"
+    path = user_state_path("visinertial_ros") / f"bridge-{address}.pem"
     now = datetime.now(timezone.utc)
     if not _is_valid(path, now):
         try:

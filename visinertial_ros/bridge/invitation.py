@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import psutil
 import segno
 
-EVERY_NETWORK = ("", "0.0.0.0", "::")
+EVERY_NETWORK = "0.0.0.0"
 WIRELESS = ("wl", "ap", "uap")
 LOCAL_ONLY = ("docker", "br-", "virbr", "veth", "l4tbr")  # containers, and a Jetson's USB port
 WHITE_ON_BLACK, PLAIN = "\x1b[97;40m", "\x1b[0m"
@@ -31,6 +31,8 @@ class Invitation:
     def as_text(self) -> str:
         """For the terminal: a QR code and what to do with it."""
         lines = [_qr_code(self.page_url), f"Scan this with the phone, or open {self.page_url}"]
+        if self.page_url.startswith("https://127."):
+            lines += ["No phone can reach that address: check the network and the parameter host."]
         if self.other_addresses:
             others = " or ".join(self.other_addresses)
             lines += [f"If the phone is on another network, set the parameter address to {others}."]
@@ -39,12 +41,14 @@ class Invitation:
             lines += [self.fingerprint]
         if self.push_url:
             lines += [f"Sensor Logger's push URL is {self.push_url}"]
+        else:
+            lines += ["To use the Sensor Logger app instead, set the parameter sensor_logger_http."]
         return "\n".join(lines)
 
 
 def own_addresses(host: str) -> list[str]:
     """Where a server listening on `host` can be reached, the likeliest for a phone first."""
-    if host not in EVERY_NETWORK:
+    if host != EVERY_NETWORK:
         return [host]
     up = {name for name, statistics in psutil.net_if_stats().items() if statistics.isup}
     found = [

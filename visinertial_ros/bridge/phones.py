@@ -22,6 +22,10 @@ class Refused(InputError):
     """This session cannot have a name; its user has to start again."""
 
 
+class Paused(InputError):
+    """The bridge takes nothing for now; the phone may keep trying."""
+
+
 @dataclass(frozen=True)
 class Batch:
     """Samples to publish, stamped with the robot's clock."""
@@ -78,7 +82,9 @@ class Phones:
         publish: Callable[[Batch], None],
         robot_time_s: Callable[[], float],
         monotonic_s: Callable[[], float] = time.monotonic,
+        listening: Callable[[], bool] = lambda: True,
     ) -> None:
+        self._listening = listening
         self._settings = settings
         self._publish = publish
         self._robot_time_s = robot_time_s
@@ -89,6 +95,8 @@ class Phones:
 
     def receive(self, upload: Upload) -> Feedback:
         """Publish an upload's samples under its phone's name."""
+        if not self._listening():
+            raise Paused("The robot is not listening to phones at the moment.")
         if not upload.readings:
             raise InputError(upload.hints.no_gravity)
         with self._lock:
@@ -108,6 +116,11 @@ class Phones:
             for slot in self._slots.values():
                 if slot.session and (slot.session.device, slot.session.id) == self._ended[-1]:
                     slot.session = None
+
+    def reset(self) -> None:
+        """Free every name."""
+        with self._lock:
+            self._slots = {name: _Slot(name) for name in self._slots}
 
     def tell(self, status: Feedback) -> None:
         """Take the localizer's latest word on a phone."""

@@ -13,7 +13,7 @@ from importlib.resources import files
 
 from aiohttp import web
 
-from visinertial_ros.bridge.phones import Phones, Refused
+from visinertial_ros.bridge.phones import Paused, Phones, Refused
 from visinertial_ros.bridge.protocol import read_page, read_sensor_logger
 from visinertial_ros.bridge.session import TooFast
 from visinertial_ros.errors import InputError
@@ -42,7 +42,7 @@ class TooLarge(InputError):
     """The request's body is over the limit of size or time."""
 
 
-PAGE_STATUS = {WrongToken: 403, Refused: 409, TooLarge: 413, TooFast: 429}
+PAGE_STATUS = {WrongToken: 403, Refused: 409, TooLarge: 413, TooFast: 429, Paused: 503}
 
 
 class Routes:

@@ -69,12 +69,12 @@ class BridgeServer:
         port = await self._listen("port", tls_context(certificate, key))
         push_origin = ""
         if settings.sensor_logger_http:
-            push_origin = _origin("http", address, await self._listen("sensor_logger_port", None))
+            push_origin = f"http://{address}:{await self._listen('sensor_logger_port', None)}"
         elif settings.certificate_file:
-            push_origin = _origin("https", address, port)
+            push_origin = f"https://{address}:{port}"
         return Invitation(
             # What follows the # is in no request line, so it reaches no log and no referrer.
-            page_url=f"{_origin('https', address, port)}/#{self._page_token}",
+            page_url=f"https://{address}:{port}/#{self._page_token}",
             push_url=push_origin and f"{push_origin}/push/{self._push_token}",
             other_addresses=tuple(others),
             fingerprint="" if settings.certificate_file else fingerprint(certificate),
@@ -110,7 +110,3 @@ def _admit(runner: web.AppRunner) -> asyncio.Protocol:
     for connection in runner.server.connections[: 1 - MAX_CONNECTIONS]:
         connection.force_close()
     return runner.server()
-
-
-def _origin(scheme: str, address: str, port: int) -> str:
-    return f"{scheme}://[{address}]:{port}" if ":" in address else f"{scheme}://{address}:{port}"

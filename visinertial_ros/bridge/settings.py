@@ -8,7 +8,8 @@ from visinertial_ros.inertial.checks import MAX_RATE_HZ
 from visinertial_ros.settings import Settings, setting
 
 MAX_PHONES = 16
-PHONE_NAME = re.compile(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", re.ASCII)
+PHONE_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
+HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63}){0,9}", re.ASCII)
 TOKEN = re.compile(r"[\w-]{12,128}", re.ASCII)
 
 
@@ -54,6 +55,9 @@ class BridgeSettings(Settings):
                 raise InputError(
                     f"phones has {name!r}; a name is a letter, then letters, digits or _."
                 )
+        for name, host in (("host", self.host), ("address", self.address or self.host)):
+            if not HOST.fullmatch(host):
+                raise InputError(f"{name} is {host!r}; it must be an IPv4 address or a host name.")
         for name in ("token", "sensor_logger_token"):
             if (token := getattr(self, name)) and not TOKEN.fullmatch(token):
                 raise InputError(f"{name} must be empty, or 12 to 128 letters, digits, - or _.")
