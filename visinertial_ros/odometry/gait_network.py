@@ -66,17 +66,24 @@ def estimate_gait(
     """Run the network on (..., T, 10) scalars and (2, ..., T, 10) vectors, with library `xp`."""
     scalars, vectors = scalars @ weights["in.scalars"], vectors @ weights["in.vectors"]
     for i, dilation in enumerate(DILATIONS):
-        mixed = _beside_past(vectors, dilation, xp) @ weights[f"{i}.vector_mix"]
+        tame_scalars, tame_vectors = _tamed(scalars, vectors, xp)
+        mixed = _beside_past(tame_vectors, dilation, xp) @ weights[f"{i}.vector_mix"]
         (x, y), (u, v) = mixed, mixed @ weights[f"{i}.partner"]
-        products = xp.concatenate([x * u + y * v, x * v - y * u], -1)
-        # Like a square root, this gives products the size of what was multiplied.
-        products = products / xp.sqrt(1 + abs(products))
-        seen = xp.concatenate([_beside_past(scalars, dilation, xp), products], -1)
+        dots, crosses = x * u + y * v, x * v - y * u
+        seen = xp.concatenate([_beside_past(tame_scalars, dilation, xp), dots, crosses], -1)
         hidden = (seen @ weights[f"{i}.scalar_mix"] + weights[f"{i}.bias"]).clip(min=0)
         scalars = scalars + hidden @ weights[f"{i}.update"]
         vectors = vectors + mixed * xp.tanh(hidden @ weights[f"{i}.gate"])
+    scalars, vectors = _tamed(scalars, vectors, xp)
     outputs = scalars @ weights["out.scalars"] + weights["out.bias"]
     return Gait((vectors @ weights["out.vectors"])[..., 0], *xp.moveaxis(outputs, -1, 0))
+
+
+def _tamed(scalars: Array, vectors: Array, xp: ModuleType) -> tuple[Array, Array]:
+    """Large activations are scaled down to about 1. Small ones keep their size, which is speed."""
+    scalar_power = (scalars * scalars).mean(-1)[..., None]
+    vector_power = (vectors * vectors).mean(-1).sum(0)[..., None]
+    return scalars / xp.sqrt(0.5 + 0.5 * scalar_power), vectors / xp.sqrt(0.25 + vector_power)
 
 
 def _beside_past(channels: Array, frames: int, xp: ModuleType) -> Array:

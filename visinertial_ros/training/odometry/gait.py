@@ -29,10 +29,10 @@ _SHARES = {
     "ridi": 0.28,
     "tyrex": 0.14,
     "ilc2020": 0.08,
-    "motionsense": 0.06,
-    "broad": 0.02,
+    "motionsense": 0.08,
+    "broad": 0.03,
 }
-_FIDDLING_SHARE, _FIDDLING_EXAMPLES = 0.06, 300
+_FIDDLING_SHARE, _FIDDLING_EXAMPLES = 0.07, 800
 _NO_GYROSCOPE_SHARE = 0.07
 
 
