@@ -36,3 +36,21 @@ class LocalizerSettings(Settings):
     field_of_view_deg: float = setting(
         70.0, "Horizontal field of view, used when there is no calibration.", within=(10.0, 170.0)
     )
+    world_frame: str = setting("odom", "Positions are in this frame whenever TF gives it.")
+    floor_frame: str = setting(
+        "base_footprint", "A TF frame that lies on the floor, to take the camera's height from."
+    )
+    camera_height_m: float = setting(
+        0.0,
+        "The camera's height above a flat floor. 0: from TF, else range is from body size alone.",
+        within=(0.0, 30.0),
+    )
+    camera_pitch_deg: float = setting(
+        0.0, "How far the camera looks down, used when TF does not say.", within=(-60.0, 80.0)
+    )
+    fixed_camera: bool = setting(
+        False, "The camera never moves, so people out of view are predicted even without TF."
+    )
+    prediction_s: float = setting(
+        30.0, "How long a carrier out of view is predicted. 0: not at all.", within=(0.0, 100.0)
+    )
