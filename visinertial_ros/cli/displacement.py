@@ -39,16 +39,16 @@ def displacement(
     For a walk, use `visinertial odometry`.
     """
     from visinertial_ros.odometry.displacement import displacement_track
-    from visinertial_ros.odometry.levelling import Leveller
+    from visinertial_ros.odometry.level_stream import LevelStream
     from visinertial_ros.recordings.motion_results import plot_displacement, write_displacement
     from visinertial_ros.recordings.output import staged
 
-    leveller = Leveller(needs_gravity=False)
-    stretches = leveller.stretches(read_phone(file, topic))
+    stream = LevelStream(needs_gravity=False)
+    stretches = stream.stretches(read_phone(file, topic))
     if not stretches:
-        raise nothing_usable(file, leveller.problem)
+        raise nothing_usable(file, stream.problem)
     rows = displacement_track(stretches, method)
-    report_faults(leveller.faults)
+    report_faults(stream.faults)
     if not any(stretch.gyro.any() for stretch in stretches):
         click.echo("Warning: there is no gyroscope, so the phone is taken not to turn.", err=True)
     net_m = _net_displacement_m(rows) if method == DEFAULT_METHOD else None
@@ -58,7 +58,7 @@ def displacement(
             plot_displacement(scratch / f"{file.stem}-{method}.png", rows, method)
         files = sorted(str(out / path.name) for path in scratch.iterdir())
     if as_json:
-        result = {"method": method, "displacement_m": net_m, **asdict(leveller.faults)}
+        result = {"method": method, "displacement_m": net_m, **asdict(stream.faults)}
         click.echo(json.dumps({**result, "files": files}))
         return
     if net_m:

@@ -161,16 +161,16 @@ def _walk_result(
 
 def _pedistnet_result(file: Path, topic: str | None, weights: Path | None) -> dict[str, Any]:
     from visinertial_ros.odometry import pedistnet
-    from visinertial_ros.odometry.levelling import Leveller
+    from visinertial_ros.odometry.level_stream import LevelStream
 
-    leveller = Leveller()
-    stretches = leveller.stretches(read_phone(file, topic))
+    stream = LevelStream()
+    stretches = stream.stretches(read_phone(file, topic))
     if not stretches:
-        raise nothing_usable(file, leveller.problem)
+        raise nothing_usable(file, stream.problem)
     inputs = [pedistnet.downsampled(each.t, each.acc, each.gyro) for each in stretches]
     if any(len(rows) < pedistnet.WINDOW_SAMPLES or not rows[:, 3:].any() for rows in inputs):
         raise InputError(f"{file}: PeDistNet needs a gyroscope, and 10 s or more between gaps.")
-    report_faults(leveller.faults)
+    report_faults(stream.faults)
     network = pedistnet.load_pedistnet(weights)
     distance_m = sum(pedistnet.distance_so_far_m(network, rows)[-1] for rows in inputs)
-    return {"distance_m": round(float(distance_m), 3), **asdict(leveller.faults), "files": []}
+    return {"distance_m": round(float(distance_m), 3), **asdict(stream.faults), "files": []}

@@ -10,7 +10,7 @@ from visinertial_ros.errors import InputError
 
 if TYPE_CHECKING:
     from visinertial_ros.inertial.samples import ImuSamples
-    from visinertial_ros.odometry.levelling import Faults
+    from visinertial_ros.odometry.level_stream import Faults
 
 _UNORDERED_SHARE = 0.2  # of steps in time that go backwards: far more than any clock jumps
 

@@ -15,7 +15,7 @@ from visinertial_ros.odometry.integration import (
     integrate_in_time,
     regress_on_blocks,
 )
-from visinertial_ros.odometry.levelling import LevelBlock, Leveller, joined
+from visinertial_ros.odometry.level_stream import LevelBlock, LevelStream, joined
 from visinertial_ros.odometry.settings import DEFAULT_METHOD
 from visinertial_ros.odometry.zero_velocity import integrate_between_rests
 
@@ -25,7 +25,7 @@ _CLASSIC = {
     "network": regress_on_blocks,
 }
 _MAX_UNSEEN_TILT_MPS2 = 1.5  # 9° of gravity, or a change of 3 m/s in 2 s, which no hand makes
-_SETTLING_SAMPLES = round(6 * RATE_HZ)  # later samples change a position little after this
+_SETTLING_SAMPLES = round(10 * RATE_HZ)  # at 6 s, slow unbroken motion drifts by metres
 
 
 def displacement_m(stretch: LevelBlock, method: str) -> np.ndarray:
@@ -67,13 +67,13 @@ class LiveDisplacement:
 
     def __init__(self, method: str) -> None:
         self._method = method
-        self._leveller = Leveller(needs_gravity=False)
+        self._stream = LevelStream(needs_gravity=False)
         self._window: LevelBlock | None = None
         self._settled_m = np.zeros(3)
         self._settled_row = 0
 
     def push(self, samples: ImuSamples) -> None:
-        for block in self._leveller.push(samples):
+        for block in self._stream.push(samples):
             if self._window is None or block.restarted:
                 self._settled_m = self._settled_m + self._unsettled_m()[-1]
                 self._window, self._settled_row = block, 0

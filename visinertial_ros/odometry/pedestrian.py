@@ -7,7 +7,7 @@ import numpy as np
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.odometry.calibration import StrideCalibration
 from visinertial_ros.odometry.gait import GaitStream, Pace, load_gait_weights
-from visinertial_ros.odometry.levelling import Faults, LevelBlock, Leveller
+from visinertial_ros.odometry.level_stream import Faults, LevelBlock, LevelStream
 from visinertial_ros.odometry.reckoning import DeadReckoning, OdometryUpdate
 
 _REPLAY_SAMPLES = 8192  # enough to amortise each push, few enough to stay in cache
@@ -31,25 +31,25 @@ class PedestrianOdometry:
         self.calibration = calibration or StrideCalibration()
         self.latest: OdometryUpdate | None = None
         self._weights = weights or load_gait_weights()
-        self._leveller = Leveller()
+        self._stream = LevelStream()
         self._stretch = GaitStream(self._weights, 0.0)
         self._reckoning = DeadReckoning()
 
     @property
     def problem(self) -> str | None:
         """Why samples are being refused now (their rate, their units, no gravity), if they are."""
-        return self._leveller.problem
+        return self._stream.problem
 
     @property
     def faults(self) -> Faults:
-        return self._leveller.faults
+        return self._stream.faults
 
     def push(self, samples: ImuSamples) -> list[OdometryUpdate]:
-        return self._advance(self._paces(self._leveller.push(samples)))
+        return self._advance(self._paces(self._stream.push(samples)))
 
     def flush(self) -> list[OdometryUpdate]:
         """End the stream: the updates that were waiting for more samples."""
-        paces = self._paces(self._leveller.flush()) + self._stretch.finish()
+        paces = self._paces(self._stream.flush()) + self._stretch.finish()
         self._stretch = GaitStream(self._weights, 0.0)
         return self._advance(paces)
 

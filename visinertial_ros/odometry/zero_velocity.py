@@ -21,6 +21,7 @@ _REST_MPS2, _REST_RADPS = 0.06, 0.06
 _RESTING_SIGMA_MPS, _MOVING_SIGMA_MPS = 0.003, 3.0  # per sample, and moving ones are alike
 _GRAVITY_WALK_MPS2 = 0.06  # per √s and rad/s: turning shows up the sensors' scale errors
 _IDLE_TURN_RADPS = 0.5
+_HALF_BELIEVED_MOVE_S = 12.0
 LONGEST_KNOWN_MOVE_S = 5.0  # over longer, steady travel cannot be told from drift
 
 
@@ -37,6 +38,7 @@ def integrate_between_rests(acc: np.ndarray, gyro: np.ndarray, start: Rotation) 
     if has_gravity(acc):
         gravity = np.gradient(drift_mps, axis=0) * RATE_HZ + mean_acc
         velocity_mps = _tipping_upright(gravity).apply(velocity_mps)
+    _discount_long_moves(velocity_mps, resting)
     return np.cumsum(velocity_mps, axis=0) / RATE_HZ
 
 
@@ -78,6 +80,15 @@ def _fit_drift(integral_mps: np.ndarray, resting: np.ndarray, turn_radps: np.nda
         np.convolve(stiffness, [1, 0, 0]),
     ]
     return solveh_banded(bands, trust[:, None] * integral_mps, lower=True)
+
+
+def _discount_long_moves(velocity_mps: np.ndarray, resting: np.ndarray) -> None:
+    """The net travel of a long move is mostly drift, so shrink it, in place, towards none."""
+    rests = np.flatnonzero(resting)
+    for index in np.flatnonzero(np.diff(rests) > 1):
+        move = velocity_mps[rests[index] + 1 : rests[index + 1]]
+        believed = 1 / (1 + (len(move) / RATE_HZ / _HALF_BELIEVED_MOVE_S) ** 4)
+        move -= (1 - believed) * move.mean(axis=0)
 
 
 def _tipping_upright(up: np.ndarray) -> Rotation:

@@ -9,25 +9,21 @@ import numpy as np
 from geometry_msgs.msg import Point, Pose, PoseStamped, Vector3, Vector3Stamped
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
-from sensor_msgs.msg import Imu
 from std_msgs.msg import Float64, Header
 from std_srvs.srv import Trigger
 
-from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.odometry.displacement import LiveDisplacement
-from visinertial_ros.odometry.levelling import Faults
+from visinertial_ros.odometry.level_stream import Faults
 from visinertial_ros.odometry.pedestrian import PedestrianOdometry
 from visinertial_ros.odometry.reckoning import OdometryUpdate
 from visinertial_ros.odometry.settings import DisplacementSettings
 from visinertial_ros.recordings.calibration_file import read_calibration
-from visinertial_ros.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Status, TopicWatch
+from visinertial_ros.ros.diagnostics import ERROR, OK, WARN, Diagnostics, Status
+from visinertial_ros.ros.imu_inbox import ImuInbox
 from visinertial_ros.ros.lifecycle import ManagedNode, create_steady_timer
 from visinertial_ros.ros.messages import (
-    IMU_QOS,
     diagonal_covariance,
-    imu_row,
     now_s,
-    seconds_of,
     stamp_of,
     yaw_quaternion,
 )
@@ -69,9 +65,7 @@ class PedestrianOdometryNode(ManagedNode):
         self._displacement_publisher = self.create_publisher(
             Vector3Stamped, "phone/displacement", 10
         )
-        self._imu = TopicWatch(
-            self, self.create_subscription(Imu, "phone/imu", self._on_imu, IMU_QOS)
-        )
+        self._imu = ImuInbox(self, "phone/imu")
         self.create_service(Trigger, "~/reset", self._on_reset)
         create_steady_timer(self, 1 / self._settings.update_rate_hz, self._process)
         create_steady_timer(self, _PATH_PERIOD_S, self._publish_path)
@@ -81,7 +75,6 @@ class PedestrianOdometryNode(ManagedNode):
     def reset(self) -> None:
         self._odometry = PedestrianOdometry(self._calibration)
         self._displacement = LiveDisplacement(self._settings.method)
-        self._rows: list[tuple[float, ...]] = []
         self._path: deque[PoseStamped] = deque(maxlen=self._settings.path_poses)
         self._clock_offset_s = 0.0
         self._samples_since_update = 0
@@ -89,28 +82,21 @@ class PedestrianOdometryNode(ManagedNode):
         self._known_faults = Faults()
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._imu.take()
         self.reset()
         response.success, response.message = True, "Position, distance and path start from zero."
         return response
 
-    def _on_imu(self, message: Imu) -> None:
-        self._imu.heard()
-        if self.active:
-            # Simulated time is 0 until /clock is heard, and a stampless sample still needs a time.
-            arrival_s = 0.0 if seconds_of(message.header.stamp) else now_s(self) or time.time()
-            self._rows.append(imu_row(message, arrival_s))
-
     def _process(self) -> None:
-        rows, self._rows = self._rows, []
-        if not rows or not self.active:
+        samples = self._imu.take()
+        if not len(samples) or not self.active:
             return
-        samples = ImuSamples.from_rows(np.array(rows))
         self._follow_clock(samples.t[-1])
         updates = self._odometry.push(samples)
         self._displacement.push(samples)
         if not self._samples_since_update:
             self._waiting_since_s = time.monotonic()
-        self._samples_since_update = 0 if updates else self._samples_since_update + len(rows)
+        self._samples_since_update = 0 if updates else self._samples_since_update + len(samples)
         # Updates from before a clock jump have no true stamp. Later ones carry their distance.
         earliest_s, latest_s = samples.t[-1] - 60, samples.t[-1] + _FOREIGN_CLOCK_S
         for update in updates:
@@ -165,7 +151,7 @@ class PedestrianOdometryNode(ManagedNode):
 
     def _verdict(self) -> tuple[bytes, str]:
         latest = self._odometry.latest
-        if silence := self._imu.silence():
+        if silence := self._imu.watch.silence():
             return WARN, silence
         if problem := self._odometry.problem:
             return ERROR, f"IMU samples are refused: {problem}."

@@ -7,7 +7,7 @@ import numpy as np
 from visinertial_ros.odometry.displacement import displacement_m
 from visinertial_ros.odometry.features import RATE_HZ
 from visinertial_ros.odometry.integration import block_network, regress_on_blocks
-from visinertial_ros.odometry.levelling import Leveller
+from visinertial_ros.odometry.level_stream import LevelStream
 from visinertial_ros.odometry.settings import METHODS
 from visinertial_ros.recordings.datasets import Recording
 from visinertial_ros.training.odometry.displacement import (
@@ -27,7 +27,7 @@ def method_table(
     """Three-dimensional errors of each method, and of claiming that nothing moved."""
     errors_m: dict[str, list[np.ndarray]] = {name: [] for name in (*METHODS, "no motion")}
     for move in moves:
-        (stretch,) = Leveller().stretches(move.imu)
+        (stretch,) = LevelStream().stretches(move.imu)
         count = len(stretch.acc)
         truth_m = true_level_position_m(move)[1 : count + 1]
         estimates = {name: displacement_m(stretch, name) for name in METHODS if name != "network"}

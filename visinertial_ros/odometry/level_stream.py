@@ -74,7 +74,7 @@ def _is_valid(rows: np.ndarray) -> np.ndarray:
     return np.asarray((abs(rows) < _PLAUSIBLE).all(axis=1))
 
 
-class Leveller:
+class LevelStream:
     """The level axes are the phone's first ones, tipped upright. They carry on across gaps.
 
     If acceleration without gravity is let in, they are simply the phone's first axes.
