@@ -22,6 +22,7 @@ from visinertial_ros.errors import InputError
 if TYPE_CHECKING:
     import numpy as np
 
+    from visinertial_ros.inertial.samples import ImuSamples
     from visinertial_ros.odometry.pedestrian import PedestrianOdometry
     from visinertial_ros.odometry.reckoning import OdometryUpdate
 
@@ -112,13 +113,25 @@ def _odometry(calibration: Path | None, weights: Path | None) -> "PedestrianOdom
     )
 
 
+def _read_walk(file: Path, topic: str | None) -> "ImuSamples":
+    """Judged as a whole first: hard shaking can pass for gravity for a few seconds."""
+    import numpy as np
+
+    from visinertial_ros.odometry.screening import gravity_problem_with
+
+    samples = read_phone(file, topic)
+    if problem := gravity_problem_with(samples.acc[np.isfinite(samples.acc).all(axis=1)]):
+        raise nothing_usable(file, problem)
+    return samples
+
+
 def _follow(
     file: Path, topic: str | None, tracker: "PedestrianOdometry"
 ) -> tuple["np.ndarray", "OdometryUpdate"]:
     """(N, 6) rows of t, x, y, heading, distance and has-gyroscope; and the last update."""
     import numpy as np
 
-    updates = tracker.replay(read_phone(file, topic))
+    updates = tracker.replay(_read_walk(file, topic))
     rows = ((u.t, *u.position_m, u.heading_rad, u.distance_m, u.has_gyroscope) for u in updates)
     track = np.fromiter(rows, np.dtype((float, 6)))
     if tracker.latest is None:
@@ -164,7 +177,7 @@ def _pedistnet_result(file: Path, topic: str | None, weights: Path | None) -> di
     from visinertial_ros.odometry.level_stream import LevelStream
 
     stream = LevelStream()
-    stretches = stream.stretches(read_phone(file, topic))
+    stretches = stream.stretches(_read_walk(file, topic))
     if not stretches:
         raise nothing_usable(file, stream.problem)
     inputs = [pedistnet.downsampled(each.t, each.acc, each.gyro) for each in stretches]

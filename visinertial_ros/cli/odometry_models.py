@@ -30,11 +30,11 @@ def _steps_option(default: int) -> Decorator:
 @click.command("odometry")
 @data_option
 @out_option("out/models")
-@_steps_option(12_000)
+@_steps_option(9000)
 @_hold_out_option
 @seed_option
 def train_odometry(data: Path, out: Path, steps: int, hold_out: tuple[str, ...], seed: int) -> None:
-    """The gait network: any person, any placement. A tenth of a second a step."""
+    """The gait network: any person, any placement. About 20 minutes on one core."""
     from visinertial_ros.odometry import gait_network
     from visinertial_ros.training.odometry.gait import train_gait
 
@@ -45,7 +45,7 @@ def train_odometry(data: Path, out: Path, steps: int, hold_out: tuple[str, ...],
 @click.command("pedistnet")
 @data_option
 @out_option("out/models")
-@_steps_option(4000)
+@_steps_option(3000)
 @click.option("--person", default="oxiod-1", help="Whose pocket walks to train on.")
 @seed_option
 def train_pedistnet(data: Path, out: Path, steps: int, person: str, seed: int) -> None:

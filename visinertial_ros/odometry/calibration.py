@@ -9,8 +9,8 @@ from visinertial_ros.errors import InputError
 MIN_WALK_M = 5.0  # on a shorter walk, the first and last step decide the scale
 MIN_SCALE, MAX_SCALE = 0.5, 2.0
 _FORMAT, _VERSION = "visinertial stride calibration", 1
-_NEW_PERSON_SIGMA = 0.07  # RMS error per walk of people held out of the training split
-_WALK_TO_WALK_SIGMA = 0.025  # how much the scale of one of them varies between walks
+_NEW_PERSON_SIGMA = 0.05  # three people held out of training had 0.035 RMS; strangers vary more
+_WALK_TO_WALK_SIGMA = 0.02  # how much the scale of one of them varies between walks
 _ENDS_SIGMA_M = 0.3  # half a step, for where a walk starts and stops
 
 

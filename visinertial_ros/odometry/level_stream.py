@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.transform import Rotation
+from vqf import VQF
 
 from visinertial_ros.inertial.attitude import AttitudeFilter
 from visinertial_ros.inertial.checks import problem_with
@@ -74,6 +75,13 @@ def _is_valid(rows: np.ndarray) -> np.ndarray:
     return np.asarray((abs(rows) < _PLAUSIBLE).all(axis=1))
 
 
+class _SteadyHeadingFilter(AttitudeFilter):
+    """Slower to believe in a rest: a walker's pause, taken for gyroscope bias, bends the track."""
+
+    def __init__(self) -> None:
+        self._filter = VQF(1 / RATE_HZ, magDistRejectionEnabled=False, restMinT=3.0, restThGyr=1.0)
+
+
 class LevelStream:
     """The level axes are the phone's first ones, tipped upright. They carry on across gaps.
 
@@ -84,7 +92,7 @@ class LevelStream:
         self._screen = Screen(odometry_problem_with if needs_gravity else problem_with)
         self._resampler = Resampler(RATE_HZ)
         self._invalid_samples = 0
-        self._filter = AttitudeFilter(RATE_HZ)
+        self._filter = _SteadyHeadingFilter()
         self._realignment = Rotation.identity()
         self._last_attitude: Rotation | None = None
 
@@ -120,9 +128,9 @@ class LevelStream:
 
     def _level(self, block: UniformBlock) -> LevelBlock:
         if block.restarted:
-            self._filter = AttitudeFilter(RATE_HZ)
+            self._filter = _SteadyHeadingFilter()
         # Given zeros for acceleration, the filter follows the gyroscope alone.
-        attitude = self._filter.update(block.acc * self._screen.has_gravity, block.gyro)
+        attitude = self._filter.update(block.acc * bool(self._screen.has_gravity), block.gyro)
         if block.restarted and self._last_attitude is not None:
             # The tilt is found afresh. Any turn went unseen, and none is the best guess.
             turn_rad = yaw_rad((self._last_attitude * attitude[0].inv()).as_matrix())

@@ -12,8 +12,8 @@ from visinertial_ros.odometry.gait import Pace
 
 # Fitted so that errors on people held out of the training split match the variances.
 _ERROR_MEMORY_S = 3.0  # how long an error in the network's velocity lasts
-_DIRECTION_SIGMA_RAD = 0.07  # between the believed and the true direction of travel
-_GYROSCOPE_DRIFT_RADPS = math.radians(0.15)
+_DIRECTION_SIGMA_RAD = 0.06  # between the believed and the true direction of travel
+_GYROSCOPE_DRIFT_RADPS = math.radians(0.1)
 # What a walker can do unseen. A clock jump of hours says nothing of how long that was.
 _UNSEEN_SPEED_MPS, _UNSEEN_TURN_RADPS, _LONGEST_UNSEEN_S = 1.0, 0.3, 30.0
 _UNKNOWN_HEADING_RAD = math.pi / math.sqrt(3)  # the deviation of a uniform angle

@@ -15,13 +15,16 @@ _MAX_WINDOW_SAMPLES = round(2 * MAX_RATE_HZ * _RECOVERY_WINDOW_S)  # met if the 
 
 def odometry_problem_with(samples: ImuSamples) -> str | None:
     """Why a second or more of finite samples cannot tell distance, or None if they can."""
-    problem = problem_with(samples)
-    if problem is None and not has_gravity(samples.acc):
-        return (
-            "the acceleration has no gravity in it, so there is no telling which way is up: "
-            "record the total acceleration, not the linear one"
-        )
-    return problem
+    return problem_with(samples) or gravity_problem_with(samples.acc)
+
+
+def gravity_problem_with(acc: np.ndarray) -> str | None:
+    if has_gravity(acc):
+        return None
+    return (
+        "the acceleration has no gravity in it, so there is no telling which way is up: "
+        "record the total acceleration, not the linear one"
+    )
 
 
 class Screen:
@@ -32,12 +35,12 @@ class Screen:
     Attributes:
         problem: Why the last window was refused, or None.
         refused_samples: How many were dropped.
-        has_gravity: Whether any sound window had gravity in its acceleration.
+        has_gravity: Whether the first sound window had gravity in its acceleration.
     """
 
     def __init__(self, find_problem: Callable[[ImuSamples], str | None]) -> None:
         self._find_problem = find_problem
-        self.has_gravity = False
+        self.has_gravity: bool | None = None
         self.problem: str | None = None
         self.refused_samples = 0
         self._window = np.empty((0, 7))
@@ -76,7 +79,8 @@ class Screen:
         samples = ImuSamples.from_rows(window)
         self.problem = self._find_problem(samples)
         self._trusted = self.problem is None
-        self.has_gravity = self.has_gravity or (self._trusted and has_gravity(samples.acc))
+        if self._trusted and self.has_gravity is None:
+            self.has_gravity = has_gravity(samples.acc)
         self._window_s = _WINDOW_S if self._trusted else _RECOVERY_WINDOW_S
         self.refused_samples += 0 if self._trusted else len(held)
         return held if self._trusted else held[:0]

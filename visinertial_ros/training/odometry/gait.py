@@ -20,7 +20,7 @@ from visinertial_ros.recordings.datasets import Recording
 from visinertial_ros.training.odometry.augmentation import fiddling, varied_crop
 from visinertial_ros.training.odometry.examples import Example, example_of
 
-SCALAR_CHANNELS, VECTOR_CHANNELS = 48, 24
+SCALAR_CHANNELS, VECTOR_CHANNELS = 64, 24
 _CROP_SAMPLES, _BATCH = 800, 16
 _LEARNING_RATE = 4e-3
 # How often each source is drawn. Those with optical truth at a natural pace teach the most.
@@ -34,6 +34,7 @@ _SHARES = {
 }
 _FIDDLING_SHARE, _FIDDLING_EXAMPLES = 0.07, 800
 _NO_GYROSCOPE_SHARE = 0.07
+_POCKET_EMPHASIS = 1.8  # it is where most phones ride
 
 
 def train_gait(walks: Sequence[Recording], *, steps: int, seed: int) -> dict[str, np.ndarray]:
@@ -69,6 +70,7 @@ def _pool(walks: Sequence[Recording], rng: np.random.Generator) -> tuple[list[Ex
     chances = np.array(
         [len(w.imu) / kind_samples[k] ** 0.6 for k, w in zip(kinds, walks, strict=True)]
     )
+    chances *= [_POCKET_EMPHASIS if kind[2] == "pocket" else 1 for kind in kinds]
     sources = np.array([kind[0] for kind in kinds])
     for source in set(sources):
         chances[sources == source] *= _SHARES.get(source, 0.3) / chances[sources == source].sum()
