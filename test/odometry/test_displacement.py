@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from visinertial_ros.errors import InputError
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.odometry.displacement import LiveDisplacement, displacement_track
-from visinertial_ros.odometry.integration import integrate_in_frequency, integrate_in_time
 from visinertial_ros.odometry.level_stream import LevelStream
 from visinertial_ros.odometry.settings import METHODS
 from visinertial_ros.odometry.zero_velocity import longest_move_s
@@ -21,11 +20,15 @@ def triples(limit):
     return st.tuples(*[st.floats(-limit, limit)] * 3)
 
 
-@pytest.mark.parametrize("integrate", [integrate_in_time, integrate_in_frequency])
-def test_the_classic_methods_recover_an_oscillation_under_gravity(integrate):
-    position_m = np.outer(np.cos(2 * np.pi * np.arange(500) / 50), [0.1, 0, -0.2])
-    acc = -((2 * np.pi) ** 2) * position_m + walkers.UP
-    assert integrate(acc) == pytest.approx(position_m, abs=0.03)
+@pytest.mark.parametrize("method", ["zupt", "time", "frequency"])
+def test_an_oscillation_under_gravity_is_recovered(method):
+    def position_m(t):
+        return np.outer(np.sin(2 * np.pi * t), [0.1, 0, -0.05])
+
+    t = np.arange(0, 10, 0.01)
+    acc = walkers.UP - (2 * np.pi) ** 2 * position_m(t)
+    rows = track(ImuSamples(t, acc, 0 * acc), method)
+    assert (rows[:, 1:] - position_m(rows[:, 0])).std(axis=0).max() < 0.015
 
 
 @given(triples(0.8), triples(1.0), st.floats(0.8, 2.5))

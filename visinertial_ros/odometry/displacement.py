@@ -19,11 +19,7 @@ from visinertial_ros.odometry.level_stream import LevelBlock, LevelStream, joine
 from visinertial_ros.odometry.settings import DEFAULT_METHOD
 from visinertial_ros.odometry.zero_velocity import integrate_between_rests
 
-_CLASSIC = {
-    "time": integrate_in_time,
-    "frequency": integrate_in_frequency,
-    "network": regress_on_blocks,
-}
+INTEGRATORS = {"time": integrate_in_time, "frequency": integrate_in_frequency}
 _MAX_UNSEEN_TILT_MPS2 = 1.5  # 9° of gravity, or a change of 3 m/s in 2 s, which no hand makes
 _SETTLING_SAMPLES = round(10 * RATE_HZ)  # at 6 s, slow unbroken motion drifts by metres
 
@@ -34,8 +30,10 @@ def displacement_m(stretch: LevelBlock, method: str) -> np.ndarray:
         return np.zeros_like(stretch.acc)
     if method == DEFAULT_METHOD:
         position = integrate_between_rests(stretch.acc, stretch.gyro, stretch.attitude[0])
+    elif method in INTEGRATORS:  # they read the accelerometer alone: the phone must not turn
+        position = stretch.attitude.mean().apply(INTEGRATORS[method](stretch.acc))
     else:
-        position = _CLASSIC[method](stretch.attitude.apply(stretch.acc))
+        position = regress_on_blocks(stretch.level[:, :3])
     return position - position[0]
 
 

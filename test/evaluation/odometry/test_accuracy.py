@@ -32,5 +32,6 @@ def test_walking(shared_data):
 
 def test_displacement(shared_data):
     rows = table("displacement", shared_data)
-    assert float(rows["zupt"][0]) < min(float(rows["time"][0]), float(rows["frequency"][0])) / 2
+    classic = [float(row[0]) for name, row in rows.items() if name.startswith(("time", "freq"))]
+    assert float(rows["zupt"][0]) < min(classic) / 2
     assert float(rows["zupt"][1]) < float(rows["no motion"][1]) / 2

@@ -1,10 +1,11 @@
 """The tables of displacement errors on a hand-moved IMU."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from visinertial_ros.odometry.displacement import displacement_m
+from visinertial_ros.odometry.displacement import INTEGRATORS, displacement_m
 from visinertial_ros.odometry.features import RATE_HZ
 from visinertial_ros.odometry.integration import block_network, regress_on_blocks
 from visinertial_ros.odometry.level_stream import LevelStream
@@ -25,12 +26,14 @@ def method_table(
     moves: Sequence[Recording], weights: Mapping[str, np.ndarray]
 ) -> Iterator[tuple[str, float, float]]:
     """Three-dimensional errors of each method, and of claiming that nothing moved."""
-    errors_m: dict[str, list[np.ndarray]] = {name: [] for name in (*METHODS, "no motion")}
+    errors_m: dict[str, list[np.ndarray]] = defaultdict(list)
     for move in moves:
         (stretch,) = LevelStream().stretches(move.imu)
         count = len(stretch.acc)
         truth_m = true_level_position_m(move)[1 : count + 1]
         estimates = {name: displacement_m(stretch, name) for name in METHODS if name != "network"}
+        for name, integrate in INTEGRATORS.items():
+            estimates[f"{name}, levelled first"] = integrate(stretch.level[:, :3])
         estimates["network"] = regress_on_blocks(stretch.level[:, :3], weights)
         estimates["no motion"] = np.zeros_like(truth_m)
         for name, estimate_m in estimates.items():
