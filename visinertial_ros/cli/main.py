@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from visinertial_ros.cli.benchmark import benchmark
 from visinertial_ros.cli.displacement import displacement
 from visinertial_ros.cli.evaluate import evaluate
 from visinertial_ros.cli.locate import locate
 from visinertial_ros.cli.odometry import calibrate, odometry
+from visinertial_ros.cli.publish import publish
 from visinertial_ros.cli.simulate import demo, simulate
 from visinertial_ros.cli.train import train
 from visinertial_ros.errors import InputError
@@ -32,8 +34,10 @@ def main() -> None:
 main.add_command(demo)
 main.add_command(locate)
 main.add_command(simulate)
+main.add_command(publish)
 main.add_command(train)
 main.add_command(evaluate)
+main.add_command(benchmark)
 main.add_command(odometry)
 main.add_command(calibrate)
 main.add_command(displacement)

@@ -3,6 +3,7 @@
 import click
 
 from visinertial_ros.cli.odometry_models import train_displacement, train_odometry, train_pedistnet
+from visinertial_ros.cli.own_recordings import fine_tune
 from visinertial_ros.cli.train_matcher import matcher
 
 
@@ -15,3 +16,4 @@ train.add_command(matcher)
 train.add_command(train_odometry)
 train.add_command(train_pedistnet)
 train.add_command(train_displacement)
+train.add_command(fine_tune)

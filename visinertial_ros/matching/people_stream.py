@@ -59,7 +59,8 @@ class PeopleStream:
             return None
         self._follow(sightings.people["track_id"])
         if len(self._track_ids):
-            self._encode(tick_measurements(self._table(), np.array(self._t), sightings.size, ticks))
+            table = track_table(self._frames, self._track_ids)
+            self._encode(tick_measurements(table, np.array(self._t), sightings.size, ticks))
         self._t, self._frames, self._next_tick = self._t[-2:], self._frames[-1:], end
         return EncodedPeople(sightings, ticks, self._keys, self._still)
 
@@ -71,13 +72,6 @@ class PeopleStream:
             )
             self._track_ids = track_ids
 
-    def _table(self) -> np.ndarray:
-        """(F, N) records of the tracks that are alive now."""
-        table = np.zeros((len(self._frames), len(self._track_ids)), SIGHTING)
-        for row, people in zip(table, self._frames, strict=True):
-            row[:] = by_track(people, people["track_id"], self._track_ids)
-        return table
-
     def _encode(self, measured: np.ndarray) -> None:
         count = len(measured)
         self._history = _scrolled(self._history, measured)
@@ -87,6 +81,14 @@ class PeopleStream:
             self._keys = _scrolled(self._keys, keys(codes, phone=False).numpy().swapaxes(0, 1))
         self._state = state.numpy()
         self._still = _scrolled(self._still, is_still(self._history)[-count:])
+
+
+def track_table(frames: list[np.ndarray], track_ids: np.ndarray) -> np.ndarray:
+    """(F, N) `SIGHTING` records of these tracks, from each frame's own."""
+    table = np.zeros((len(frames), len(track_ids)), SIGHTING)
+    for row, people in zip(table, frames, strict=True):
+        row[:] = by_track(people, people["track_id"], track_ids)
+    return table
 
 
 def by_track(rows: np.ndarray, row_ids: np.ndarray, track_ids: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A 17-joint body: posing it, and where a pose detector would put its keypoints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,24 +27,26 @@ class Actor:
     Attributes:
         joints: (T, 17, 3) metres at the simulator's rate, with z up and the floor at 0.
         imu: On the same clock as the joints.
-        source: What drives the body and where the phone is, for the record.
+        placement: Where the phone is.
+        source: What drives the body, for the record.
     """
 
     joints: np.ndarray
     imu: ImuSamples
+    placement: str
     source: str
 
     def mirrored(self) -> "Actor":
         order = [PELVIS, NECK, HEAD, *(k + 1 if k % 2 else k - 1 for k in range(3, 17))]
         flip = np.array([1, -1, 1])
         imu = ImuSamples(self.imu.t, self.imu.acc * flip, self.imu.gyro * -flip)
-        return Actor(self.joints[:, order] * flip, imu, self.source)
+        return replace(self, joints=self.joints[:, order] * flip, imu=imu)
 
     def hurried(self, factor: float, count: int) -> "Actor":
         """The first `count` samples of the same motion, played `factor` times as fast."""
         joints = sampled(self.joints, times(count) * factor)
         imu = ImuSamples(self.imu.t / factor, self.imu.acc, self.imu.gyro * factor)
-        return Actor(joints, imu[imu.t < times(count)[-1]], self.source)
+        return replace(self, joints=joints, imu=imu[imu.t < times(count)[-1]])
 
 
 @dataclass(frozen=True)

@@ -23,4 +23,4 @@ def captured_actor(clip: Recording, count: int, placement: str, rng: Rng) -> Act
     t, settle_s = np.arange(len(joints)) / rate_hz, 2 * sigma / rate_hz
     wanted = times(count) + settle_s
     joints = CubicSpline(t, joints)(wanted[wanted < t[-1] - settle_s])
-    return Actor(joints, virtual_imu(joints, placement, rng), f"{clip.row['file']}, {placement}")
+    return Actor(joints, virtual_imu(joints, placement, rng), placement, clip.row["file"])

@@ -61,7 +61,7 @@ def walker(count: int, habits: Habits, placement: str, rng: Rng) -> Actor:
     if rng.random() < 0.15:
         wrists_m = _gestures(wrists_m, rng, sides=[1] if placement == "swinging" else [0])
     joints = pose(gait, wrists_m, rng)
-    return Actor(joints, virtual_imu(joints, placement, rng), f"procedural walker, {placement}")
+    return Actor(joints, virtual_imu(joints, placement, rng), placement, "procedural walker")
 
 
 def stander(count: int, placement: str, rng: Rng, *, lively: bool) -> Actor:
@@ -81,7 +81,7 @@ def stander(count: int, placement: str, rng: Rng, *, lively: bool) -> Actor:
         recoil_m = -rng.uniform(-0.05, 0.06) * (wrists_m - resting_m).sum(axis=1) * [1, 1, 0.3]
         gait.pelvis_m[:] += turned(recoil_m, gait.heading_rad)
     joints = pose(gait, wrists_m, rng)
-    return Actor(joints, virtual_imu(joints, placement, rng), f"procedural stander, {placement}")
+    return Actor(joints, virtual_imu(joints, placement, rng), placement, "procedural stander")
 
 
 def _gait(going: np.ndarray, habits: Habits, rng: Rng) -> Gait:

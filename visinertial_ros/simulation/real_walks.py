@@ -81,7 +81,9 @@ class Walk:
         joints = pose(gait, wrists_m, rng)[MARGIN:-MARGIN]
         first = window.start + MARGIN
         imu = self.recording.imu[first : window.stop - MARGIN].shifted(-first / RATE_HZ)
-        return Actor(joints, imu, f"{self.recording.row['file']} at {first / RATE_HZ:.1f} s")
+        return Actor(
+            joints, imu, self.placement, f"{self.recording.row['file']} at {first / RATE_HZ:.1f} s"
+        )
 
     def _measured_path(self, window: slice) -> np.ndarray:
         path_m = self.recording.arrays["pos"][window]

@@ -1,7 +1,9 @@
 """The evaluation scenes, rendered and tracked once, so that many phones can be tried on each."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,12 +63,22 @@ class Film:
         frames: The tracker's output for each frame.
         identities: For each frame, the actor that each track is on, or `NOBODY`.
         in_sight: (F, actors) the share of each actor that the camera sees.
+        pictures: Draws the frames again.
     """
 
     scene: Scene
     frames: list[Sightings]
     identities: list[dict[int, int]]
     in_sight: np.ndarray
+    pictures: Callable[[], Iterator[Frame]]
+
+    def who(self, track_id: int | None, t: float) -> int:
+        """The actor that a track is on at time `t`, or was on when it ended."""
+        last = bisect_right(self.frames, t + 1e-6, key=lambda sightings: sightings.t)
+        known = (
+            identities for identities in self.identities[:last][::-1] if track_id in identities
+        )
+        return NOBODY if track_id is None else next(known, {}).get(track_id, NOBODY)
 
 
 class Studio:
@@ -94,7 +106,11 @@ class Studio:
             tracked = self.track(frames, f"{suite.name}-{self.split}-{self.seed}-{index}")
             truths = [scene.truth(sightings.t)[0] for sightings in tracked]
             identities = list(identified(tracked, (dict(enumerate(t.boxes)) for t in truths)))
-            yield Film(scene, tracked, identities, np.array([truth.scores for truth in truths]))
+            in_sight = np.array([truth.scores for truth in truths])
+            yield Film(scene, tracked, identities, in_sight, partial(self._pictures, suite, index))
+
+    def _pictures(self, suite: Suite, index: int) -> Iterator[Frame]:
+        return self.shoot(suite, index)[1]
 
     def track(self, frames: Iterable[Frame], name: str) -> list[Sightings]:
         """Run the real detector and tracker with their default settings."""

@@ -38,13 +38,19 @@ class Screening:
     """Encodes a film's people once. Each phone is then matched as if it were the only one."""
 
     def __init__(
-        self, network: MatchingNetwork, frames: list[Sightings], until_s: float = np.inf
+        self,
+        network: MatchingNetwork,
+        frames: list[Sightings],
+        *,
+        since_s: float = 0.0,
+        until_s: float = np.inf,
     ) -> None:
         self._network, stream = network, PeopleStream(network.person)
-        updates = (
-            (i, stream.update(frame)) for i, frame in enumerate(frames) if frame.t <= until_s + 1e-6
-        )
-        self._updates = [(index, people) for index, people in updates if people]
+        self._updates = [
+            (index, people)
+            for index, frame in enumerate(frames)
+            if since_s <= frame.t <= until_s + 1e-6 and (people := stream.update(frame))
+        ]
 
     def steps(
         self,
