@@ -66,6 +66,7 @@ setup(
         "console_scripts": [
             "visinertial = visinertial_ros.cli.main:main",
             "pedestrian_odometry = visinertial_ros.ros.pedestrian_odometry:main",
+            "person_follower = visinertial_ros.ros.person_follower:main",
             "person_localizer = visinertial_ros.ros.person_localizer:main",
             "phone_bridge = visinertial_ros.ros.phone_bridge:main",
         ],

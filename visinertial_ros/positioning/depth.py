@@ -11,7 +11,6 @@ from visinertial_ros.vision.camera_motion import inside
 MAX_AGE_S = 0.15
 KEPT_IMAGES = 4
 MIN_SAMPLES = 6
-BODY_RADIUS_M = 0.125  # from clothes to spine: 0.11 from the front, 0.16 from the side
 # Where the trunk is sampled, in statures from the anchor: 10 cm wide and 24 cm high.
 PATCH = np.stack(np.meshgrid(np.linspace(-0.03, 0.03, 5), np.linspace(-0.07, 0.07, 5)), -1)
 

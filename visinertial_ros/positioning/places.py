@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from visinertial_ros.positioning.depth import BODY_RADIUS_M, DepthImage
+from visinertial_ros.positioning.depth import DepthImage
 from visinertial_ros.positioning.place import Place
 from visinertial_ros.positioning.viewpoint import Viewpoint
 from visinertial_ros.vision.camera import Camera
@@ -62,7 +62,7 @@ class Places:
                 nearer = people["box"][distances_m < track.distance_m]
                 stature_px = people["stature_px"][i]
                 if depth_m := depth.trunk_depth_m(anchors_px[i], stature_px, nearer, camera.size):
-                    measured_m = depth_m * lengths[i] + BODY_RADIUS_M
+                    measured_m = depth_m * lengths[i]
             places[key] = track.place(t, sights[i], viewpoint, measured_m, depth_age_s)
         return places
 
@@ -73,7 +73,7 @@ class _Track:
     def __init__(self, viewpoint: Viewpoint) -> None:
         self.distance_m = 0.0
         self._body = Body(viewpoint.mount)
-        self._ranging = Ranging(0.0, 0.0, 0.0)
+        self._ranging = Ranging(0.0, 0.0, 0.0, 0.0)
         self._anchor_in_box_px = np.zeros(2)
         self._stature_px = 0.0
         self._t = self._ranged_t = self._depth_t = -math.inf
@@ -89,10 +89,14 @@ class _Track:
         due = t - self._ranged_t > RANGING_PERIOD_S and person["unseen_s"] == 0
         if stature_px != self._stature_px or due:
             anchor = anchor_px(person)
-            known_m = self.distance_m if self._place and self._place.source == "depth" else None
-            elapsed_s = t - self._ranged_t
             self._ranging = self._body.measure(
-                person, anchor, camera, viewpoint.mount, elapsed_s, known_m
+                person,
+                anchor,
+                camera,
+                viewpoint.mount,
+                t - self._ranged_t,
+                self.distance_m,
+                from_depth=self._place is not None and self._place.source == "depth",
             )
             self._anchor_in_box_px, self.distance_m = anchor - corner_px, self._ranging.distance_m
             self._stature_px, self._ranged_t = stature_px, t
@@ -103,7 +107,8 @@ class _Track:
     ) -> Place:
         """`depth_m` is the distance by a depth image that is `age_s` older than the frame."""
         gate = LEARNT_DEPTH_GATE if t - self._depth_t < DEPTH_MEMORY_S else DEPTH_GATE
-        if depth_m is not None and 1 / gate < depth_m / self.distance_m < gate:
+        depth_m = depth_m and depth_m + self._ranging.radius_m
+        if depth_m and 1 / gate < depth_m / self.distance_m < gate:
             receding_mps = 0 if self._place is None else self._place.velocity_mps @ sight
             self.distance_m, self._depth_t = depth_m + receding_mps * age_s, t
             source, sigma, lag_s = "depth", DEPTH_SIGMA, DEPTH_LAG_S

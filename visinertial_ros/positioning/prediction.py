@@ -23,10 +23,10 @@ from visinertial_ros.positioning.place import Place
 KEPT_UPDATES = 2400  # four minutes: samples may run two ahead of the frames
 MAX_COAST_S = 2.5  # odometry is 0.7 s behind the samples, and those may come a second late
 STRETCH_S = 1.0
-HEADING_MEMORY_S = 30.0  # gyroscopes drift, and a phone shifts in the hand
+HEADING_MEMORY_S = 20.0  # gyroscopes drift, and a phone shifts in the hand
 STRIDE_STRETCH_M = 4.0
 # Chosen on training walks, so that errors match the variances.
-STRETCH_SIGMA_M = 0.35  # per axis, between what camera and phone make of one stretch
+STRETCH_SIGMA_M = 0.2  # per axis, between what camera and phone make of one stretch
 CAMERA_SCALE_SIGMA = 0.05
 MAX_SIGMA_M = 5.0  # a vaguer prediction is none
 HEIGHT_SIGMA_M = 0.2

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,9 +13,8 @@ from sensor_msgs.msg import CameraInfo, Imu
 from visinertial_ros.errors import InputError
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.localizer import Localization, Localizer
-from visinertial_ros.positioning.transforms import Transform
 from visinertial_ros.recordings.images import depth_from_message, frame_from_message
-from visinertial_ros.recordings.messages import Calibration, imu_row, stamp_s
+from visinertial_ros.recordings.messages import Calibration, imu_row, stamp_s, transforms_in
 from visinertial_ros.ros.diagnostics import TopicWatch
 from visinertial_ros.ros.image_input import ImageInput, topic_or_default
 from visinertial_ros.ros.lifecycle import ManagedNode
@@ -139,23 +137,11 @@ class Inputs:
         self._localizer.add_imu(name, samples, arrival_s=arrival_s, device=message.header.frame_id)
 
     def _calibrate(self, message: Any) -> None:
-        calibration = Calibration.from_message(message)
-        if "rect" in self.images.topic.rpartition("/")[2] and message.p[0]:
-            calibration = replace(calibration, k=message.p.reshape(3, 4)[:, :3], d=np.zeros(0))
-        self._localizer.calibrate(calibration)
+        self._localizer.calibrate(Calibration.from_message(message, self.images.topic))
 
     def _add_transforms(self, message: Any, *, static: bool) -> None:
-        for each in message.transforms:
-            at, turn = each.transform.translation, each.transform.rotation
-            self._localizer.add_transform(
-                Transform(
-                    each.header.frame_id,
-                    each.child_frame_id,
-                    None if static else stamp_s(each),
-                    (at.x, at.y, at.z),
-                    (turn.x, turn.y, turn.z, turn.w),
-                )
-            )
+        for transform in transforms_in(message, static=static):
+            self._localizer.add_transform(transform)
 
 
 def people_in(message: Any, classes: Sequence[str]) -> Detections:

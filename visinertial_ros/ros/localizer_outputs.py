@@ -2,7 +2,6 @@
 
 import math
 import time
-from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -28,7 +27,7 @@ from visinertial_ros.overlay import annotated
 from visinertial_ros.positioning.place import Place, Pose
 from visinertial_ros.ros.diagnostics import OK, WARN
 from visinertial_ros.ros.markers import markers, pose_message
-from visinertial_ros.ros.messages import diagonal_covariance
+from visinertial_ros.ros.messages import diagonal_covariance, image_message
 from visinertial_ros.ros.optional import tf2_msgs, vision_msgs
 from visinertial_ros.vision.frame import Frame
 
@@ -60,7 +59,7 @@ class Outputs:
             person.publish(result, header)
         _if_wanted(self._tracks, lambda: _tracks(result, camera))
         _if_wanted(self._markers, lambda: markers(result, header))
-        _if_wanted(self._debug_image, lambda: _image(annotated(frame, result), camera))
+        _if_wanted(self._debug_image, lambda: image_message(annotated(frame, result), camera))
 
     def publish_blindness(self) -> None:
         for person in self._people.values():
@@ -164,11 +163,4 @@ def _tracks(result: Localization, camera: Header) -> Any:
             claim.hypothesis.score = match.probabilities.get(track_id, 0.0)
             track.results.append(claim)
         message.detections.append(track)
-    return message
-
-
-def _image(bgr: np.ndarray, header: Header) -> Image:
-    height, width, _ = bgr.shape
-    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
-    message.data = array("B", bgr.tobytes())  # any other type is checked byte by byte
     return message

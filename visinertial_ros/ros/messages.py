@@ -1,12 +1,15 @@
 """Small conversions between ROS messages and the core's numbers."""
 
 import math
+from array import array
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Quaternion
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Imu
+from sensor_msgs.msg import Image, Imu
+from std_msgs.msg import Header
 
 # A best-effort subscriber hears reliable and best-effort publishers alike. The depth holds
 # seconds of samples, so none is lost while a callback is busy or a batch arrives at once.
@@ -46,3 +49,10 @@ def yaw_quaternion(yaw_rad: float) -> Quaternion:
 def diagonal_covariance(*variances: float) -> list[float]:
     """The 36 entries of a covariance over x, y, z, roll, pitch and yaw."""
     return [float(variances[i // 6]) if i % 7 == 0 else 0.0 for i in range(36)]
+
+
+def image_message(bgr: np.ndarray, header: Header) -> Image:
+    height, width, _ = bgr.shape
+    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
+    message.data = array("B", bgr.tobytes())  # any other type is checked byte by byte
+    return message

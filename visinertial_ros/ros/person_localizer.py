@@ -14,3 +14,7 @@ def _create() -> Node:
 
 def main() -> None:
     run_node(_create)
+
+
+if __name__ == "__main__":
+    main()

@@ -24,9 +24,9 @@ from visinertial_ros.vision.detections import (
 
 STATURE_M, STATURE_SIGMA_M = 1.71, 0.095  # adults of both sexes
 CROWN, FACE, SHOULDER, HIP, KNEE, ANKLE, SOLE, TILT, NEARNESS = range(9)  # rows of the state
-# By landmark: its height as a share of stature (Drillis and Contini), how much that differs
-# between people, and how much it differs between detections, with the stride and the detector.
-SHARES = np.array([1.0, 0.93, 0.815, 0.525, 0.285, 0.055, 0.0])
+# By landmark: its height as a share of stature (Drillis and Contini, with a walker's lifted foot),
+# how much that differs between people, and how much between detections.
+SHARES = np.array([1.0, 0.93, 0.81, 0.53, 0.295, 0.065, 0.0])
 PERSONAL_M = np.array([0.02, 0.02, 0.025, 0.03, 0.025, 0.015, 0.02])
 JITTER_M = np.array([0.03, 0.025, 0.025, 0.03, 0.035, 0.035, 0.06])
 JITTER_PX = 1.0
@@ -38,12 +38,17 @@ _MEMBERS = np.zeros((len(SHARES), 17))  # which keypoints make each landmark
 for _row, _keypoints in enumerate((EYES + EARS, SHOULDERS, HIPS, KNEES, ANKLES), FACE):
     _MEMBERS[_row, _keypoints] = 1
 
-WIDTH_M, WIDTH_SIGMA = 0.55, 0.4  # of a box; relative. All there is when head and feet are cut off
-EDGE = 0.01  # of the image's height: a box or keypoint this near the edge was cut off by it
+WIDTH_M, WIDTH_GAIN = 0.5, 0.2  # of a box: all there is to go by when head and feet are cut off
+# Relative errors of the range that a fit starts from. An expected one repeats earlier errors.
+FIRST_SIGMA, EXPECTED_SIGMA, DEPTH_SIGMA = 0.6, 0.2, 0.02
+EDGE = 0.03  # of stature: a box or keypoint this near the image's edge may be cut off by it
+KNEE_EDGE = 0.15
 NEAREST_TOE_M = 0.2  # the bottom of a box is the nearer foot
 UPRIGHT_THIGH = 0.45  # of the torso's height; a standing person's is 0.83
+SHOULDER_SPAN_M = 0.35
+FRONT_RADIUS_M, SIDE_RADIUS_M = 0.11, 0.19  # from clothes to spine; from the side, with an arm
 MEMORY_S = 120.0
-MIN_RANGE_SIGMA = 0.03  # relative; errors that repeat in every detection do not average out
+LANDMARK_SIGMA = 0.15  # relative, over their number: errors that repeat do not average out
 RANGE_LIMITS_M = (0.3, 100.0)
 
 
@@ -71,11 +76,13 @@ class Ranging:
         distance_m: From the camera to the middle of the body, at the anchor.
         sigma: Its standard deviation, as a share of it.
         drop_m: How far the pelvis is below the anchor.
+        radius_m: How far the body's surface is in front of its middle.
     """
 
     distance_m: float
     sigma: float
     drop_m: float
+    radius_m: float
 
 
 def anchor_px(person: np.void) -> np.ndarray:
@@ -99,6 +106,7 @@ class Body:
         self._prior[TILT, TILT] = mount.tilt_sigma_rad**2
         self._covariance = self._prior.copy()
         self._deviation = np.zeros(NEARNESS)  # from the average person and the stated mount
+        self._width_m = WIDTH_M
 
     def measure(
         self,
@@ -107,9 +115,11 @@ class Body:
         camera: Camera,
         mount: Mount,
         elapsed_s: float,
-        known_distance_m: float | None = None,
+        expected_m: float | None = None,
+        *,
+        from_depth: bool = False,
     ) -> Ranging:
-        """Take in a fresh detection. A distance known from depth teaches the person's size."""
+        """Take in a fresh detection. An expected distance from depth teaches the person's size."""
         self._forget(elapsed_s)
         pixels, seen = _landmarks(person, camera.size)
         x1, _, x2, _ = person["box"]
@@ -121,25 +131,32 @@ class Body:
         average = np.append(SHARES * STATURE_M - mount.height_m, 0)
         prior, covariance = np.append(average + self._deviation, 0), np.zeros((9, 9))
         covariance[:NEARNESS, :NEARNESS] = self._covariance
-        if known_distance_m:
-            prior[NEARNESS], sigma = math.hypot(1, anchor_slope) / known_distance_m, 0.02
-        else:
-            prior[NEARNESS], sigma = math.dist(rays[-1, :2], rays[-2, :2]) / WIDTH_M, WIDTH_SIGMA
-        start = max(person["stature_px"] / camera.focal_px[1] / STATURE_M, prior[NEARNESS] / 2)
-        covariance[NEARNESS, NEARNESS] = (sigma * max(start, prior[NEARNESS])) ** 2
+        width_rad = math.dist(rays[-1, :2], rays[-2, :2])
+        by_height = person["stature_px"] / camera.focal_px[1] / STATURE_M
+        start, sigma = max(width_rad / WIDTH_M if seen.sum() < 2 else 0, by_height), FIRST_SIGMA
+        if expected_m:
+            start = math.hypot(1, anchor_slope) / expected_m
+            sigma = DEPTH_SIGMA if from_depth else EXPECTED_SIGMA
+            if seen.sum() < 2 and x1 > 0 and x2 < camera.size[0]:
+                start = math.sqrt(start * width_rad / self._width_m)
+        prior[NEARNESS], covariance[NEARNESS, NEARNESS] = start, (sigma * start) ** 2
         seated = _is_seated(slopes, seen)
         rows = np.flatnonzero(seen[: KNEE if seated else None])
         state, covariance = _fit(
-            prior, covariance, start, rows, slopes[rows], camera, sink_m=0.5 if seated else BOB_M
+            prior, covariance, rows, slopes[rows], camera, sink_m=0.5 if seated else BOB_M
         )
         self._deviation = state[:NEARNESS] - average
         self._covariance = covariance[:NEARNESS, :NEARNESS]
 
         range_m = 1 / state[NEARNESS]
+        self._width_m += (seen.sum() > 1) * WIDTH_GAIN * (width_rad * range_m - self._width_m)
         anchor_m = (anchor_slope - state[TILT] * (1 + anchor_slope**2)) * range_m
         drop_m = (anchor_slope - slopes[HIP]) * range_m if seen[HIP] else anchor_m - state[HIP]
         sigma = math.sqrt(covariance[NEARNESS, NEARNESS]) * range_m
-        return Ranging(math.hypot(range_m, anchor_m), max(sigma, MIN_RANGE_SIGMA), float(drop_m))
+        sigma = max(sigma, LANDMARK_SIGMA / max(len(rows), 1))
+        radius_m = _radius_m(person, range_m / camera.focal_px[0])
+        distance_m = math.hypot(range_m, anchor_m)
+        return Ranging(distance_m, sigma, float(drop_m), radius_m)
 
     def _forget(self, elapsed_s: float) -> None:
         """Floors slope, and a track may pass to somebody else."""
@@ -151,19 +168,30 @@ class Body:
 def _landmarks(person: np.void, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """(7, 2) pixels, and which of them were really seen."""
     keypoints, (x1, y1, x2, y2) = person["keypoints"], person["box"].tolist()
-    top, bottom = EDGE * size[1], (1 - EDGE) * size[1]
+    top = EDGE * float(person["stature_px"])
+    bottom = size[1] - top
     found = (keypoints[:, 2] > SEEN) & (keypoints[:, 1] > top) & (keypoints[:, 1] < bottom)
     members = _MEMBERS * found
     counts = members.sum(axis=1)
     pixels = members @ keypoints[:, :2] / np.maximum(counts, 1)[:, None]
     seen = counts > 0
     seen[KNEE:SOLE] = counts[KNEE:SOLE] == 2  # one leg alone may be a stride nearer than the body
+    # A detector puts knees that are out of the image just inside it.
+    seen[KNEE] &= pixels[KNEE, 1] < size[1] - KNEE_EDGE * person["stature_px"]
     pixels[CROWN] = pixels[FACE, 0] if seen[FACE] else (x1 + x2) / 2, y1
     pixels[SOLE] = (x1 + x2) / 2, y2
     hand_up = (found[WRISTS] & (keypoints[WRISTS, 1] < y1 + 0.1 * person["stature_px"])).any()
-    seen[CROWN] = y1 > top and not hand_up
+    seen[CROWN] = y1 > top and not hand_up and (seen[FACE] or not found.any())
     seen[SOLE] = y2 < bottom and not found.any()  # ankles say it better, or that legs are hidden
     return pixels, seen
+
+
+def _radius_m(person: np.void, m_per_px: float) -> float:
+    """The nearer together the shoulders look, the more the body is seen from the side."""
+    (left, _, left_seen), (right, _, right_seen) = person["keypoints"][SHOULDERS].tolist()
+    span = abs(left - right) * m_per_px / SHOULDER_SPAN_M
+    facing = min(span, 1) if min(left_seen, right_seen) > SEEN else 0.7
+    return SIDE_RADIUS_M + facing * (FRONT_RADIUS_M - SIDE_RADIUS_M)
 
 
 def _is_seated(slopes: np.ndarray, seen: np.ndarray) -> bool:
@@ -174,7 +202,6 @@ def _is_seated(slopes: np.ndarray, seen: np.ndarray) -> bool:
 def _fit(
     prior: np.ndarray,
     covariance: np.ndarray,
-    nearness: float,
     rows: np.ndarray,
     slopes: np.ndarray,
     camera: Camera,
@@ -185,7 +212,7 @@ def _fit(
 
     Nearness is 1 / range. `sink_m` is how far the whole body may be from its usual height.
     """
-    state, distrust = np.append(prior[:NEARNESS], nearness), np.ones(len(rows))
+    state, distrust = prior, np.ones(len(rows))
     jacobian, diagonal = np.zeros((len(rows), len(prior))), np.arange(len(rows))
     jacobian[:, TILT] = 1 + slopes**2
     for step in range(3):
