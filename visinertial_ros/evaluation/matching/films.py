@@ -64,6 +64,7 @@ class Film:
         identities: For each frame, the actor that each track is on, or `NOBODY`.
         in_sight: (F, actors) the share of each actor that the camera sees.
         pictures: Draws the frames again.
+        name: Different for each film, and fit to name a file.
     """
 
     scene: Scene
@@ -71,6 +72,7 @@ class Film:
     identities: list[dict[int, int]]
     in_sight: np.ndarray
     pictures: Callable[[], Iterator[Frame]]
+    name: str
 
     def who(self, track_id: int | None, t: float) -> int:
         """The actor that a track is on at time `t`, or was on when it ended."""
@@ -90,7 +92,7 @@ class Studio:
     def __init__(
         self, data: Path, *, split: str = "test", seed: int = 0, keep: Path | None = None
     ) -> None:
-        self.data, self.split, self.seed, self._keep = data, split, seed, keep
+        self.data, self.split, self.seed, self.keep = data, split, seed, keep
         self._detector: YoloDetector | None = None
 
     def shoot(self, suite: Suite, index: int) -> tuple[Scene, Iterator[Frame]]:
@@ -103,18 +105,20 @@ class Studio:
     def films(self, suite: Suite) -> Iterator[Film]:
         for index in trange(suite.scenes, desc=f"{suite.name} scenes", disable=None):
             scene, frames = self.shoot(suite, index)
-            tracked = self.track(frames, f"{suite.name}-{self.split}-{self.seed}-{index}")
+            name = f"{suite.name}-{self.split}-{self.seed}-{index}"
+            tracked = self.track(frames, name)
             truths = [scene.truth(sightings.t)[0] for sightings in tracked]
             identities = list(identified(tracked, (dict(enumerate(t.boxes)) for t in truths)))
             in_sight = np.array([truth.scores for truth in truths])
-            yield Film(scene, tracked, identities, in_sight, partial(self._pictures, suite, index))
+            pictures = partial(self._pictures, suite, index)
+            yield Film(scene, tracked, identities, in_sight, pictures, name)
 
     def _pictures(self, suite: Suite, index: int) -> Iterator[Frame]:
         return self.shoot(suite, index)[1]
 
     def track(self, frames: Iterable[Frame], name: str) -> list[Sightings]:
         """Run the real detector and tracker with their default settings."""
-        path = self._keep / f"{name}.safetensors" if self._keep else None
+        path = self.keep / f"{name}.safetensors" if self.keep else None
         if path and path.exists():
             return _unpacked(load_file(path))
         settings = LocalizerSettings()
