@@ -21,6 +21,7 @@ from visinertial_ros.positioning.places import Places
 from visinertial_ros.positioning.prediction import Predictor, plausibility
 from visinertial_ros.positioning.transforms import Transform
 from visinertial_ros.positioning.viewpoint import Viewpoint, Viewpoints
+from visinertial_ros.threads import use_one_thread_per_library
 from visinertial_ros.vision.camera import Camera, Intrinsics
 from visinertial_ros.vision.detections import Detections
 from visinertial_ros.vision.frame import Frame
@@ -96,6 +97,7 @@ class Localizer:
             detector = YoloDetector(
                 weights, size_px=settings.detector_size_px, device=settings.device
             )
+        use_one_thread_per_library()
         self._tracker = PeopleTracker(detector, settings.detection_rate_hz)
         self._intrinsics: Intrinsics | None = None
         self._lens: Camera | None = None

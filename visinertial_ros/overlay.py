@@ -5,7 +5,7 @@ import numpy as np
 
 from visinertial_ros.localizer import Localization
 from visinertial_ros.matching.match import State
-from visinertial_ros.vision.frame import Frame
+from visinertial_ros.vision.frame import Frame, fitted
 
 MAX_SIDE_PX = 1280
 # BGR, from Okabe and Ito's palette, which colour-blind people can tell apart.
@@ -15,8 +15,7 @@ WHITE = (255, 255, 255)
 
 
 def overlay_size(frame_size: tuple[int, int]) -> tuple[int, int]:
-    scale = min(1, MAX_SIDE_PX / max(frame_size))
-    return round(frame_size[0] * scale / 2) * 2, round(frame_size[1] * scale / 2) * 2
+    return fitted(frame_size, min(MAX_SIDE_PX, max(frame_size)))
 
 
 def annotated(frame: Frame, localization: Localization) -> np.ndarray:

@@ -44,7 +44,9 @@ def table_command(measure: Callable[..., str]) -> click.Command:
         from visinertial_ros.evaluation.matching.films import Studio
         from visinertial_ros.matching.network import MatchingNetwork
         from visinertial_ros.recordings.output import staged
+        from visinertial_ros.threads import use_one_thread_per_library
 
+        use_one_thread_per_library()
         studio = Studio(data, split=split, seed=seed, keep=films)
         with staged(out) as scratch:
             text = measure(

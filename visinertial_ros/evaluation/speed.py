@@ -9,9 +9,12 @@ import shutil
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import islice, product
+from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,9 +23,9 @@ import numpy as np
 
 from visinertial_ros.evaluation.tables import markdown
 from visinertial_ros.evaluation.tracking import Boxes, idf1, labelled_boxes
-from visinertial_ros.localizer import Localizer
 from visinertial_ros.localizer_settings import LocalizerSettings
-from visinertial_ros.offline.video_replay import VideoReplay
+from visinertial_ros.offline.playing import played
+from visinertial_ros.offline.replay import Inputs
 from visinertial_ros.recordings.imu_file import write_imu
 from visinertial_ros.recordings.video import Video
 from visinertial_ros.simulation import procedural
@@ -32,6 +35,8 @@ from visinertial_ros.vision.yolo_files import find_weights, import_openvino, imp
 HEADER = ("video", "pipeline", "ms per frame", "CPU ms per frame", "ours / this", "IDF1")
 MAX_FRAMES = 600
 
+Contender = Callable[[Path], Iterator[Boxes]]
+
 
 def speed_table(
     videos: Sequence[Path], settings: LocalizerSettings, *, phones: int, stock: bool
@@ -40,14 +45,17 @@ def speed_table(
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         weights = Path(shutil.copy(find_weights(settings.detector), folder))
-        contenders: dict[str, Callable[[Path], Iterator[Boxes]]] = {
+        contenders: dict[str, Contender] = {
             "ours, whole": partial(_ours, settings, phones, Path(folder)),
             "ultralytics ByteTrack on OpenVINO": partial(_ultralytics, weights),
         }
         if stock:
             contenders["PyTorch YOLO with DeepSORT's embedder"] = partial(_stock, weights)
-        # Ours goes first on every video: ultralytics changes the process's thread counts.
-        runs = {(v, name): _timed(run(v)) for name, run in contenders.items() for v in videos}
+        runs = {}
+        for video, (name, run) in product(videos, contenders.items()):
+            # A fresh process each, so that nobody runs with another's thread settings.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                runs[video, name] = process.submit(_timed, run, video).result()
     for video in videos:
         labels = video.with_suffix(".gt.txt")
         for name in contenders:
@@ -58,7 +66,9 @@ def speed_table(
     return markdown(HEADER, rows)
 
 
-def _timed(frames: Iterator[Boxes]) -> tuple[list[Boxes], float, float]:
+def _timed(run: Contender, video: Path) -> tuple[list[Boxes], float, float]:
+    warnings.simplefilter("ignore")
+    frames = run(video)
     first = next(frames)
     wall_s, cpu_s = time.perf_counter(), time.process_time()
     rest = list(islice(frames, MAX_FRAMES - 1))
@@ -73,9 +83,9 @@ def _ours(settings: LocalizerSettings, phones: int, folder: Path, path: Path) ->
     rng, logs = np.random.default_rng(0), [folder / f"phone{k}.csv" for k in range(phones)]
     for log in logs:
         write_imu(log, procedural.walker(samples, procedural.Habits.draw(rng), "hand", rng).imu)
-    with VideoReplay(path, logs) as replay:
-        for _, localization in replay.play(Localizer(settings)):
-            people = localization.people
+    with played(Inputs(path, tuple(logs)), settings) as (_, steps):
+        for step in steps:
+            people = step.localization.people
             yield dict(zip(people["track_id"].tolist(), people["box"], strict=True))
 
 

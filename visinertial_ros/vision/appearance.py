@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from visinertial_ros.vision.frame import Frame
+from visinertial_ros.vision.frame import Frame, fitted
 
-IMAGE_PX = 320
+IMAGE_PX = 640  # as the detector's by default, so that one conversion serves both
 LEVELS = 6  # per colour channel
 BANDS = ((0.03, 0.2), (0.2, 0.5), (0.5, 0.85))  # head, top and trousers, down the box
 SIZE = len(BANDS) * LEVELS**3
@@ -21,7 +21,7 @@ def appearances(frame: Frame, boxes: np.ndarray) -> np.ndarray:
     if not len(boxes):
         return np.empty((0, SIZE), np.float32)
     scale = IMAGE_PX / max(frame.size)
-    image = frame.colour(*(max(2, round(side * scale / 2) * 2) for side in frame.size))
+    image = frame.colour(*fitted(frame.size, IMAGE_PX))
     counts = np.array([_histograms(image, box) for box in boxes * scale], np.float32)
     roots = np.sqrt(counts.reshape(-1, LEVELS**3) @ _SPREAD).reshape(len(boxes), SIZE)
     return roots / np.linalg.norm(roots, axis=1, keepdims=True)

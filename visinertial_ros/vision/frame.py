@@ -34,6 +34,12 @@ class Frame:
         return self.gray.shape[1], self.gray.shape[0]
 
 
+def fitted(size: tuple[int, int], longer_px: int) -> tuple[int, int]:
+    """The size of the same shape whose longer side is `longer_px`, in even numbers."""
+    width, height = (max(2, round(side * longer_px / max(size) / 2) * 2) for side in size)
+    return width, height
+
+
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """Bilinear, as the detector was trained; the image itself if it has that size already."""
     if image.shape[:2] == (height, width):

@@ -1,5 +1,8 @@
 """Tracks people: the detector a few times a second, optical flow on every frame."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 
 from visinertial_ros.vision.appearance import appearances
@@ -60,6 +63,7 @@ class PeopleTracker:
             self._follow(frame, self._before, image, elapsed_s)
         # The tolerance keeps a rate that divides the frame rate from slipping by a frame.
         if frame.t - self._detected_t > self._detection_period_s - 0.01:
+            frame = replace(frame, colour=cache(frame.colour))
             if detections is None and self._detector is not None:
                 detections = self._detector(frame)
             if detections is not None:

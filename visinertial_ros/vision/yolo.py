@@ -9,7 +9,7 @@ import numpy as np
 
 from visinertial_ros.errors import InputError
 from visinertial_ros.vision.detections import KEYPOINT_COUNT, Detections
-from visinertial_ros.vision.frame import Frame
+from visinertial_ros.vision.frame import Frame, fitted
 from visinertial_ros.vision.yolo_files import exported, import_openvino, load_network
 
 STRIDE_PX = 32
@@ -35,8 +35,7 @@ class YoloDetector:
         self._network = _TorchNetwork(weights) if _use_cuda(device) else _OpenVinoNetwork(weights)
 
     def __call__(self, frame: Frame) -> Detections:
-        scale = self._size_px / max(frame.size)
-        width, height = (max(2, round(side * scale / 2) * 2) for side in frame.size)
+        width, height = fitted(frame.size, self._size_px)
         right, below = (math.ceil(side / STRIDE_PX) * STRIDE_PX - side for side in (width, height))
         image = cv2.copyMakeBorder(
             frame.colour(width, height),

@@ -17,9 +17,11 @@ FEW = range(2, 6)
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Attributes:
-    people: (trials,) how many were in the scene.
-    right: By method, (trials, windows).
+    """What the trials showed.
+
+    Attributes:
+        people: (trials,) how many were in the scene.
+        right: By method, (trials, windows).
     """
 
     people: np.ndarray

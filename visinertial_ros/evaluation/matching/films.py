@@ -17,6 +17,7 @@ from visinertial_ros.simulation.recording import frame_times, make_scene
 from visinertial_ros.simulation.rendering import render
 from visinertial_ros.simulation.scene import Scene
 from visinertial_ros.simulation.settings import SceneSettings
+from visinertial_ros.threads import use_one_thread_per_library
 from visinertial_ros.vision.detections import box_iou
 from visinertial_ros.vision.frame import Frame
 from visinertial_ros.vision.sightings import SIGHTING, Sightings
@@ -125,6 +126,7 @@ class Studio:
         self._detector = self._detector or YoloDetector(
             find_weights(), size_px=settings.detector_size_px
         )
+        use_one_thread_per_library()
         tracked = list(
             map(PeopleTracker(self._detector, settings.detection_rate_hz).update, frames)
         )

@@ -24,12 +24,14 @@ PROBABILITY_BINS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 1.0)
 
 @dataclass
 class Locks:
-    """Attributes:
-    waits_s: By condition, each trial's time to its first right lock; infinite without one.
-    wrong: By condition, whether each locked frame was on somebody else.
-    held: By condition, whether each frame after the first lock with the carrier in sight was locked.
-    false_locks: By condition, whether each encounter with a stranger's phone locked.
-    claims: The probability of the likeliest person, and whether they were the carrier.
+    """What the trials showed.
+
+    Attributes:
+        waits_s: By condition, each trial's time to its first right lock; infinite without one.
+        wrong: By condition, whether each locked frame was on somebody else.
+        held: By condition, whether each later frame with the carrier in sight was locked.
+        false_locks: By condition, whether each encounter with a stranger's phone locked.
+        claims: The probability of the likeliest person, and whether they were the carrier.
     """
 
     waits_s: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
@@ -95,7 +97,7 @@ def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
 
 
 def _strangers(studio: Studio, rng: Rng, without: set[str] | None = None) -> Iterator[ImuSamples]:
-    """Real phones. In turns: of the very people who drive the scenes, and of anybody in the split."""
+    """Real phones. In turns: of the very people who drive the scenes, and of anybody."""
     walks = load_walks(studio.data, studio.split)
     walks = [walk for walk in walks if walk.recording.row["file"] not in (without or ())]
     sources = [walk for walk in walks if walk.has_truth], walks
