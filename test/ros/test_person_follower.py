@@ -3,7 +3,6 @@
 import pytest
 from geometry_msgs.msg import Point, Pose, PoseStamped
 from rclpy.action import ActionServer, CancelResponse
-from rclpy.task import Future
 from ros_harness import open_probe
 from std_msgs.msg import Header
 
@@ -18,19 +17,17 @@ class Navigator:
     """Drives until it is cancelled or `give_up` is called."""
 
     def __init__(self, probe):
-        self.goals, self.cancelled, self._probe = [], [], probe
+        self.goals, self.cancelled = [], []
         ActionServer(
             probe.node,
             nav2.NavigateToPose,
             "navigate_to_pose",
-            self._drive,
+            self._end,
+            handle_accepted_callback=self.goals.append,
             cancel_callback=self._cancel,
         )
 
-    async def _drive(self, goal):
-        self.goals.append(goal)
-        self._ended = Future(executor=self._probe.executor)
-        await self._ended
+    def _end(self, goal):
         goal.canceled() if goal.is_cancel_requested else goal.abort()
         return nav2.NavigateToPose.Result()
 
@@ -40,7 +37,7 @@ class Navigator:
         return CancelResponse.ACCEPT
 
     def give_up(self):
-        self._ended.set_result(None)
+        self.goals[-1].execute()
 
 
 def test_it_follows_stops_resumes_and_stops_on_ctrl_c():

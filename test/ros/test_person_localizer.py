@@ -68,7 +68,6 @@ def test_the_right_persons_pose_comes_with_the_newest_stamp(robot):
     twin = next(each for each in odometry if each.header == pose.header)
     assert twin.pose.pose == pose.pose and twin.child_frame_id == "person"
     assert np.linalg.eigvalsh(np.reshape(twin.pose.covariance, (6, 6))).min() > 0
-    assert 0.2 < twin.twist.twist.linear.x < 2
 
     debug = robot.probe.listen(Image, "people/debug_image")
     frames = count(robot.index + 1)
@@ -156,13 +155,12 @@ def test_a_wrong_imu_is_named(robot, factors, every, complaint):
 
 
 def test_a_still_phone_is_asked_to_move(robot):
-    frames, at_rest = count(), np.array([1.0] + [0] * 6)
+    frames, at_rest = count(), np.array([0, 0, 0, 9.81, 0, 0, 0])
 
     def step():
         index = next(frames)
         for t in scenes.imu(index).t:
-            row = at_rest + np.eye(7)[3] * 9.81
-            robot.phones[0].publish(imu_message(row, robot.epoch_s + t, robot.device))
+            robot.phones[0].publish(imu_message(at_rest, robot.epoch_s + t, robot.device))
         robot.send_image(index)
         robot.probe.spin(0.1)
 

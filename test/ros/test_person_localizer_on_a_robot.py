@@ -119,6 +119,7 @@ def test_two_carriers_are_placed_in_odom_by_depth_and_predicted_when_hidden(robo
     assert np.median([robot.error_m(pose, 0) for pose in robot.poses]) < 0.2
     assert np.median([robot.error_m(pose, 1) for pose in bobs]) < 0.2
     assert anns[-1].pose.covariance[0] < 0.1**2  # along the line of sight: only depth gives this
+    assert np.median([each.twist.twist.linear.x for each in anns]) == pytest.approx(0.75, abs=0.25)
 
     frames = [each for message in sent for each in message.transforms]
     frame = next(f for f in frames[::-1] if f.child_frame_id == "ann_person")

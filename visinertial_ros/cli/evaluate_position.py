@@ -15,8 +15,8 @@ split_option = click.option(
 @data_option
 @split_option
 @seed_option
-@click.option("--clips", type=click.IntRange(4), default=200, help="For each row.")
-@click.option("--rendered", type=click.IntRange(0), default=24, help="Clips for each YOLO row.")
+@click.option("--clips", type=click.IntRange(4), default=160, help="For each row.")
+@click.option("--rendered", type=click.IntRange(0), default=20, help="Clips for each YOLO row.")
 def position(data: Path, split: str, seed: int, clips: int, rendered: int) -> None:
     """Position errors from 1 to 8 m: by body size, by the floor and by depth."""
     import numpy as np

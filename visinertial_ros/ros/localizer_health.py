@@ -44,7 +44,7 @@ class Health:
 
     def status(self, inputs: Inputs) -> Status:
         findings = [*self._camera_findings(inputs)]
-        findings += [(WARN, text) for watch in inputs.watches.values() if (text := watch.silence())]
+        findings += [(WARN, text) for watch in inputs.watches if (text := watch.silence())]
         for name, phone in self._localizer.phones.items():
             findings += self._phone_findings(name, phone)
         findings += [(WARN, problem) for problem in self._localizer.problems]

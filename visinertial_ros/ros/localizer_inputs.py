@@ -17,7 +17,8 @@ from visinertial_ros.recordings.images import depth_from_message, frame_from_mes
 from visinertial_ros.recordings.messages import Calibration, imu_row, stamp_s, transforms_in
 from visinertial_ros.ros.diagnostics import TopicWatch
 from visinertial_ros.ros.image_input import ImageInput, topic_or_default
-from visinertial_ros.ros.lifecycle import ManagedNode
+from visinertial_ros.ros.lifecycle import ManagedNode, create_steady_timer
+from visinertial_ros.ros.matched_input import POLL_S, MatchedInput
 from visinertial_ros.ros.messages import IMU_QOS, now_s
 from visinertial_ros.ros.optional import tf2_msgs, vision_msgs
 from visinertial_ros.ros.worker import Worker
@@ -36,7 +37,7 @@ class Inputs:
 
     Attributes:
         unreadable: By kind of image, why the latest one could not be decoded.
-        watches: By topic, those without which there is no answer.
+        watches: Of the other topics without which there is no answer.
     """
 
     def __init__(
@@ -52,11 +53,14 @@ class Inputs:
         # Images stay views of the bytes received, and the messages are those that bags give.
         self._deserialise = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
         self.unreadable: dict[str, str] = {}
-        self.watches: dict[str, TopicWatch] = {}
+        self.watches: list[TopicWatch | MatchedInput] = []
         if localizer.settings.outside_detections:
             self._subscribe_to_detections(person_classes)
         for name in localizer.phones:
-            self._subscribe_to_phone(name)
+            on_imu = partial(self._on_imu, name)
+            phone = MatchedInput(node, Imu, f"{name}/imu", on_imu, depth=IMU_QOS.depth)
+            create_steady_timer(node, POLL_S, phone.match_publishers)
+            self.watches.append(phone)
         if tf2_msgs:
             for topic, qos in (("/tf", TF_QOS), ("/tf_static", TF_STATIC_QOS)):
                 add = partial(self._add_transforms, static=qos is TF_STATIC_QOS)
@@ -74,21 +78,11 @@ class Inputs:
         self, message_type: Any, topic: str, use: Callable[[Any], None], qos: QoSProfile
     ) -> None:
         """For what is said about the robot, which is worth keeping while the node is inactive."""
-        type_name = f"{message_type.__module__.partition('.')[0]}/msg/{message_type.__name__}"
 
         def on_message(data: bytes) -> None:
-            self._worker.put(lambda: use(self._deserialise(data, type_name)))
+            self._worker.put(lambda: use(self._decoded(message_type, data)))
 
         self._node.create_subscription(message_type, topic, on_message, qos, raw=True)
-
-    def _subscribe_to_phone(self, name: str) -> None:
-        def on_imu(data: bytes) -> None:
-            watch.heard()
-            if self._node.active:
-                self._worker.put(partial(self._add_imu, name, data, self._arrival_s()))
-
-        subscription = self._node.create_subscription(Imu, f"{name}/imu", on_imu, IMU_QOS, raw=True)
-        watch = self.watches[subscription.topic_name] = TopicWatch(self._node, subscription)
 
     def _subscribe_to_detections(self, classes: Sequence[str]) -> None:
         if vision_msgs is None:
@@ -105,17 +99,26 @@ class Inputs:
         subscription = self._node.create_subscription(
             vision_msgs.Detection2DArray, "detections", on_detections, qos_profile_sensor_data
         )
-        watch = self.watches[subscription.topic_name] = TopicWatch(self._node, subscription)
+        self.watches.append(watch := TopicWatch(self._node, subscription))
 
-    def _on_image(self, kind: str, data: bytes, type_name: str) -> None:
+    def _decoded(self, message_type: type, data: bytes) -> Any:
+        package = message_type.__module__.partition(".")[0]
+        return self._deserialise(data, f"{package}/msg/{message_type.__name__}")
+
+    def _on_imu(self, name: str, data: bytes) -> None:
+        if self._node.active:
+            self._worker.put(partial(self._add_imu, name, data, self._arrival_s()))
+
+    def _on_image(self, kind: str, message_type: type, data: bytes) -> None:
         if self._node.active:
             arrival = self._arrival_s(), time.monotonic()
-            self._worker.put_newest(kind, partial(self._add_image, kind, data, type_name, *arrival))
+            add = partial(self._add_image, kind, message_type, data, *arrival)
+            self._worker.put_newest(kind, add)
 
     def _add_image(
-        self, kind: str, data: bytes, type_name: str, arrival_s: float, arrived_at_s: float
+        self, kind: str, message_type: type, data: bytes, arrival_s: float, arrived_at_s: float
     ) -> None:
-        message: Any = self._deserialise(data, type_name)
+        message = self._decoded(message_type, data)
         localizer, frame_id = self._localizer, message.header.frame_id
         try:
             if kind == "depth":
@@ -132,7 +135,7 @@ class Inputs:
             self.unreadable.pop(kind, None)
 
     def _add_imu(self, name: str, data: bytes, arrival_s: float) -> None:
-        message: Any = self._deserialise(data, "sensor_msgs/msg/Imu")
+        message = self._decoded(Imu, data)
         samples = ImuSamples.from_rows(np.array([imu_row(message)]))
         self._localizer.add_imu(name, samples, arrival_s=arrival_s, device=message.header.frame_id)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import torch
 from builtin_interfaces.msg import Time
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
@@ -51,7 +50,6 @@ class PersonLocalizer(ManagedNode):
     def __init__(self) -> None:
         super().__init__("person_localizer")
         settings = declare_settings(self, LocalizerNodeSettings)
-        torch.set_num_threads(1)  # the encoders are tiny, and idle threads would spin
         self._localizer = localizer = Localizer(settings)
         for name in settings.phones:
             localizer.add_phone(name)

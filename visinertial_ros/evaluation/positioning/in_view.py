@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
+from functools import partial
+from itertools import cycle, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import cast
 
@@ -44,17 +46,15 @@ class Condition:
     camera: Camera = PINHOLE
 
 
-BODY, FLOOR = Condition("Body size alone"), Condition("Floor from TF", tf=True)
-LEGLESS = Condition("Legs out of frame", legs=False)
-CONDITIONS = (
-    BODY,
-    FLOOR,
-    LEGLESS,
-    Condition("Legs out of frame, TF", tf=True, legs=False),
-    Condition("Boxes without keypoints", keypoints=False),
-    Condition("Fisheye, 150°", camera=FISHEYE),
+RENDERED = (
+    Condition("Body size alone"),
+    Condition("Floor from TF", tf=True),
     Condition("Depth", depth=True),
+    Condition("Boxes without keypoints", keypoints=False),
+    Condition("Legs out of frame", legs=False),
+    Condition("Legs out of frame, TF", tf=True, legs=False),
 )
+CONDITIONS = (*RENDERED, Condition("Fisheye", camera=FISHEYE))  # the renderer has no lens
 
 
 def position_table(
@@ -63,18 +63,15 @@ def position_table(
     """Rows with simulated detections; and, given a `detector`, rows with its own."""
     walks = [walk for walk in load_walks(data, split) if walk.has_truth]
     actors = walk_actors(walks, round(CLIP_S * RATE_HZ), rng, apart_s=0)
-    rows = [
-        _row(each.name, each, _errors(each, actors, clips, sensors.simulated_sightings, rng))
-        for each in CONDITIONS
-    ]
-    for each in (BODY, FLOOR, LEGLESS, CONDITIONS[-1]) if detector else ():
-        errors = _errors(each, actors, rendered_clips, lambda *a: _tracked(detector, *a), rng)
-        rows.append(_row(f"YOLO: {each.name.lower()}", each, errors))
+    rows = [*_rows("", CONDITIONS, actors, clips, sensors.simulated_sightings, rng)]
+    if detector:
+        rows += _rows("YOLO: ", RENDERED, actors, rendered_clips, partial(_tracked, detector), rng)
     bands = [f"{near}–{far} m" for near, far in BANDS_M]
     return markdown(["Median / 90th percentile", *bands, "In target", "In 95% bound"], rows)
 
 
 def _row(name: str, condition: Condition, errors: np.ndarray) -> list[str]:
+    """`errors` has a row from `_placed` for each frame."""
     range_m, error_m, covered = errors[(errors[:, 0] >= 1) & (errors[:, 0] <= 8)].T
     error, target, unit = (
         (error_m, TARGET_M, " cm") if condition.depth else (error_m / range_m, TARGET_SHARE, "%")
@@ -87,19 +84,25 @@ def _row(name: str, condition: Condition, errors: np.ndarray) -> list[str]:
     return [name, *cells, f"{np.mean(error <= target):.0%}", f"{covered.mean():.0%}"]
 
 
-def _errors(
-    condition: Condition,
+def _rows(
+    prefix: str,
+    conditions: Sequence[Condition],
     actors: Iterator[Actor],
     clips: int,
     look: Callable[[Scene, Rng], Sequence[Sightings]],
     rng: Rng,
-) -> np.ndarray:
-    """(F, 3) true range, error, and whether the covariance allows that error."""
-    errors: list[tuple[float, float, bool]] = []
-    for _, band in zip(tqdm(range(clips), condition.name, disable=None), cycle(BANDS_M)):
-        scene = _scene(sensors.resized(next(actors), rng), rng.uniform(*band), condition, rng)
-        errors += _placed(scene, look(scene, rng), condition, rng)
-    return np.reshape(errors, (-1, 3))
+) -> Iterator[list[str]]:
+    """Conditions that have the same picture are scored on the same clips."""
+    for _, alike in groupby(conditions, attrgetter("legs", "camera")):
+        errors: dict[Condition, list[tuple[float, float, bool]]] = {each: [] for each in alike}
+        for _, band in zip(tqdm(range(clips), disable=None, leave=False), cycle(BANDS_M)):
+            actor = sensors.resized(next(actors), rng)
+            scene = _scene(actor, rng.uniform(*band), next(iter(errors)), rng)
+            frames = look(scene, rng)
+            for condition, found in errors.items():
+                found += _placed(scene, frames, condition, rng)
+        for condition, found in errors.items():
+            yield _row(prefix + condition.name, condition, np.reshape(found, (-1, 3)))
 
 
 def _scene(actor: Actor, range_m: float, condition: Condition, rng: Rng) -> Scene:
@@ -126,7 +129,7 @@ def _scene(actor: Actor, range_m: float, condition: Condition, rng: Rng) -> Scen
     return Scene(rig, [replace(actor, joints=joints)])
 
 
-def _tracked(detector: Detector | None, scene: Scene, rng: Rng) -> list[Sightings]:
+def _tracked(detector: Detector, scene: Scene, rng: Rng) -> list[Sightings]:
     tracker = PeopleTracker(detector, 3.0)
     times_s = np.arange(0, scene.duration_s, 1 / sensors.FRAME_RATE_HZ)
     frames = map(Frame.from_bgr, times_s, render(scene, times_s, rng))
@@ -136,10 +139,12 @@ def _tracked(detector: Detector | None, scene: Scene, rng: Rng) -> list[Sighting
 def _placed(
     scene: Scene, frames: Sequence[Sightings], condition: Condition, rng: Rng
 ) -> Iterator[tuple[float, float, bool]]:
+    """For each frame: the true range, the error, and whether the covariance allows it."""
     places, appeared_s = Places(), np.inf
     views = sensors.viewpoints(scene.rig, [frame.t for frame in frames], rng, tf=condition.tf)
     for sightings, viewpoint in zip(frames, views, strict=True):
         t = sightings.t
+        sightings = replace(sightings, people=sightings.people.copy())
         sightings.people["keypoints"] *= condition.keypoints
         scan = cast(np.ndarray, sensors.DepthScan(scene, t, rng))
         depth = DepthImage(t, scan) if condition.depth else None
