@@ -20,3 +20,8 @@ def rhythm(signal: np.ndarray, noise: float) -> list[np.ndarray]:
     """A zero-mean signal's shape and size, apart: phone and torso bob by different amounts."""
     size = np.sqrt(fading_mean(signal**2, 0.7) + noise**2)
     return [signal / size, np.log(size / noise) / 2]
+
+
+def phasor(signal: np.ndarray) -> list[np.ndarray]:
+    """x and y of a vector that turns once per step: at that rate, the change is the quadrature."""
+    return [signal / 2, np.diff(signal, axis=0, prepend=0)]

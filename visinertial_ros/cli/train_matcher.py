@@ -11,12 +11,12 @@ from visinertial_ros.cli.options import EXISTING, data_option, out_option, seed_
 @data_option
 @out_option("out/matcher")
 @click.option(
-    "--groups", type=click.IntRange(1), default=5000, help="Groups of 8 clips to simulate."
+    "--groups", type=click.IntRange(1), default=4000, help="Groups of 8 clips to simulate."
 )
 @click.option(
     "--clips", type=EXISTING, help="Clips from `simulate --features`, instead of new ones."
 )
-@click.option("--steps", type=click.IntRange(20), default=12000, help="Batches of 64 clips.")
+@click.option("--steps", type=click.IntRange(20), default=8000, help="Batches of 64 clips.")
 @seed_option
 def matcher(data: Path, out: Path, groups: int, clips: Path | None, steps: int, seed: int) -> None:
     """The network that matches people with phones. The defaults make the shipped one."""

@@ -1,11 +1,13 @@
-"""What the matcher is told about a phone. Nothing here depends on the phone's heading or tilt."""
+"""What the matcher is told about a phone. Nothing here depends on how it is tilted."""
 
 import numpy as np
 
 from visinertial_ros.inertial.levelling import ACC, GYRO, HAS_GYRO
-from visinertial_ros.ticks import GAIT_MEMORY_S, fading_mean, rhythm
+from visinertial_ros.ticks import GAIT_MEMORY_S, fading_mean, phasor, rhythm
 
-FEATURES = 22
+# The scalars, then x and y of each horizontal vector, then the sway and the bob as phasors.
+SCALARS, VECTORS = 22, 4
+FEATURES = SCALARS + 2 * VECTORS + 4
 
 # Somebody standing with a phone in their hand stays below these; the slowest walk is far above.
 STILL_ACC_MPS2 = 0.2
@@ -46,7 +48,13 @@ def phone_features(levelled: np.ndarray) -> np.ndarray:
         np.abs(turn) * 3,
     ]
     flags = levelled[:, HAS_GYRO:].T
-    return np.stack([*np.arcsinh(signed + sizes), *rhythm(bob, 0.015), *flags], axis=1, dtype="f4")
+    bob_shape, bob_size = rhythm(bob, 0.015)
+    scalars = [*np.arcsinh(signed + sizes), bob_shape, bob_size, *flags]
+    sway = surge - fading_mean(surge, GAIT_MEMORY_S)
+    vectors = np.stack([push, surge * 6, sway * 10, (drift - fading_mean(drift, 0.7)) * 6], axis=1)
+    vectors /= np.sqrt(1 + np.abs(vectors) / 3)
+    phasors = [0.4 * vectors[:, 1].real, 0.4 * vectors[:, 1].imag, *phasor(bob_shape)]
+    return np.column_stack([*scalars, vectors.view(float), *phasors]).astype("f4")
 
 
 def is_still(levelled: np.ndarray) -> np.ndarray:

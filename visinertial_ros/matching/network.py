@@ -7,37 +7,42 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import gelu, pad
 
 from visinertial_ros.inertial import features as inertial
+from visinertial_ros.matching.evidence import ANGLES, KEY, SCALARS, VECTORS
 from visinertial_ros.vision import features as visual
 from visinertial_ros.weights import SHIPPED, encode_weights, load_weights
 
 KIND, VERSION = "matcher", 1
-EMBEDDING = 24
-KEY = EMBEDDING + 2
 KERNEL = 4  # an encoder takes KERNEL - 1 ticks of context before those it encodes
 
 LstmState = tuple[Tensor, Tensor]
 
 
-class _Head(nn.Module):
-    """An embedding, a margin, and a weight from 0 to 1 for how much this tick has to say."""
+def _head(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, 96), nn.ReLU(), nn.Linear(96, outputs))
 
-    def __init__(self, inputs: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(nn.Linear(inputs, 80), nn.ReLU(), nn.Linear(80, KEY))
 
-    def forward(self, hidden: Tensor, present: Tensor) -> Tensor:
-        output = self.layers(hidden)
-        weight = torch.sigmoid(output[..., -1:]) * present
-        return torch.cat([output[..., :-1] * 0.5, weight], dim=-1)
+def _codes(output: Tensor, features: Tensor) -> Tensor:
+    """An embedding, a margin, and a weight from 0 to 1 for how much this tick has to say.
+
+    The features end with a vector for each unknown angle, which the embedding starts from:
+    with nothing there, no angle would fit better than another, and none would be learnt.
+    """
+    now = features[:, KERNEL - 1 :]
+    seeds = pad(now[..., -2 * ANGLES :].unflatten(-1, (ANGLES, 2)), (0, 2 * VECTORS - 2))
+    weight = torch.sigmoid(output[..., -1:]) * now.any(dim=-1, keepdim=True)
+    return torch.cat(
+        [(output[..., :-1] + pad(seeds.flatten(-2), (SCALARS, 1))) / 2, weight], dim=-1
+    )
 
 
 class _Convolution(nn.Conv1d):
     """Over (batch, time, channel)."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return nn.functional.gelu(super().forward(input.transpose(1, 2))).transpose(1, 2)
+        return gelu(super().forward(input.transpose(1, 2))).transpose(1, 2)
 
 
 class PersonEncoder(nn.Module):
@@ -52,7 +57,7 @@ class PersonEncoder(nn.Module):
         self.pose = nn.LSTM(visual.POSE_FEATURES, pose, batch_first=True)
         self.box = nn.LSTM(visual.BOX_FEATURES, box, batch_first=True)
         self.flow = nn.LSTM(48 + pose + box, flow, batch_first=True)
-        self.head = _Head(48 + flow)
+        self.head = _head(48 + flow, KEY)
 
     def forward(self, features: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """(N, KERNEL - 1 + T, FEATURES) to (N, T, KEY) codes and a (2, N, 100) state."""
@@ -65,38 +70,34 @@ class PersonEncoder(nn.Module):
         pose, states[0] = self.pose(pose[:, now], states[0])
         box, states[1] = self.box(box[:, now], states[1])
         hidden, states[2] = self.flow(torch.cat([front, pose, box], dim=-1), states[2])
-        present = flow[:, now].any(dim=-1, keepdim=True)
-        codes = self.head(torch.cat([front, hidden], dim=-1), present)
+        codes = _codes(self.head(torch.cat([front, hidden], dim=-1)), flow)
         return codes, torch.cat([torch.cat(part) for part in states], dim=-1)
 
 
 class PhoneEncoder(nn.Module):
-    """Conv1D, then an LSTM."""
+    """Conv1D, then an LSTM. They never see the heading, but mix the vectors that turn with it."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.front = _Convolution(inertial.FEATURES, 48, KERNEL)
+        self.front = _Convolution(inertial.SCALARS, 48, KERNEL)
         self.lstm = nn.LSTM(48, 72, batch_first=True)
-        self.head = _Head(48 + 72)
+        self.head = _head(48 + 72, KEY + 2 * VECTORS * (inertial.VECTORS - 1))
 
     def forward(self, features: Tensor, state: LstmState | None = None) -> tuple[Tensor, LstmState]:
         """(N, KERNEL - 1 + T, FEATURES) to (N, T, KEY) codes."""
-        front = self.front(features)
+        front = self.front(features[..., : inertial.SCALARS])
         hidden, next_state = self.lstm(front, state)
-        present = features[:, KERNEL - 1 :].any(dim=-1, keepdim=True)
-        return self.head(torch.cat([front, hidden], dim=-1), present), next_state
+        output = self.head(torch.cat([front, hidden], dim=-1))
+        mixed = 2 * VECTORS * inertial.VECTORS
+        scalars, gains, rest = output.tensor_split([SCALARS, SCALARS + mixed], dim=-1)
+        vectors = _complex(features[:, KERNEL - 1 :, None, inertial.SCALARS : -2 * ANGLES])
+        horizontal = (_complex(gains).unflatten(-1, (VECTORS, -1)) * vectors).sum(dim=-1)
+        output = torch.cat([scalars, torch.view_as_real(horizontal).flatten(-2), rest], dim=-1)
+        return _codes(output, features), next_state
 
 
-def keys(codes: Tensor, *, phone: bool) -> Tensor:
-    """Codes rearranged so that `person_key @ phone_key` is one tick's evidence.
-
-    The evidence, a log-likelihood ratio of "carries it" against "a stranger", is
-    `weights * (margins - squared distance between the embeddings)`. As a dot product, it is one
-    matrix multiplication for all people and all clock offsets.
-    """
-    embedding, margin, weight = codes.split([EMBEDDING, 1, 1], dim=-1)
-    own, one = margin - embedding.square().sum(dim=-1, keepdim=True), torch.ones_like(margin)
-    return weight * torch.cat([2 * embedding, one, own] if phone else [embedding, own, one], dim=-1)
+def _complex(pairs: Tensor) -> Tensor:
+    return torch.complex(pairs[..., 0::2], pairs[..., 1::2])
 
 
 class MatchingNetwork(nn.Module):

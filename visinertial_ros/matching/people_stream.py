@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from visinertial_ros.matching.network import KERNEL, KEY, PersonEncoder, keys
+from visinertial_ros.matching.evidence import KEY, SUMS, person_keys
+from visinertial_ros.matching.network import KERNEL, PersonEncoder
 from visinertial_ros.ticks import HISTORY_TICKS, TICK_RATE_HZ
 from visinertial_ros.vision.features import COLUMNS, is_still, person_features, tick_measurements
 from visinertial_ros.vision.sightings import MAX_FRAME_GAP_S, SIGHTING, Sightings
@@ -21,7 +22,7 @@ class EncodedPeople:
 
     Attributes:
         new_ticks: Those that were added just now; the last of them ends the arrays.
-        keys: (KEPT_TICKS, N, KEY), zeros where a person was not measured.
+        keys: (KEPT_TICKS, N, SUMS, KEY), zeros where a person was not measured.
         still: (KEPT_TICKS, N)
     """
 
@@ -43,7 +44,7 @@ class PeopleStream:
         # Each has a column per track.
         self._history = np.empty((HISTORY_TICKS, 0, COLUMNS), "f4")
         self._state = np.empty((2, 0, sum(encoder.STATE_SIZES)), "f4")
-        self._keys = np.empty((KEPT_TICKS, 0, KEY), "f4")
+        self._keys = np.empty((KEPT_TICKS, 0, SUMS, KEY), "f4")
         self._still = np.empty((KEPT_TICKS, 0), bool)
 
     def update(self, sightings: Sightings) -> EncodedPeople | None:
@@ -78,7 +79,7 @@ class PeopleStream:
         features = person_features(self._history)[1 - KERNEL - count :].swapaxes(0, 1)
         with torch.inference_mode():
             codes, state = self._encoder(torch.from_numpy(features), torch.from_numpy(self._state))
-            self._keys = _scrolled(self._keys, keys(codes, phone=False).numpy().swapaxes(0, 1))
+            self._keys = _scrolled(self._keys, person_keys(codes).numpy().swapaxes(0, 1))
         self._state = state.numpy()
         self._still = _scrolled(self._still, is_still(self._history)[-count:])
 

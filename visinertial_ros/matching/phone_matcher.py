@@ -5,12 +5,14 @@ import numpy as np
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.matching.belief import Belief
 from visinertial_ros.matching.epoch import Epoch
+from visinertial_ros.matching.evidence import SUMS, log_ratio
 from visinertial_ros.matching.match import NO_IMU, Lock, Match
 from visinertial_ros.matching.network import PhoneEncoder
-from visinertial_ros.matching.people_stream import KEPT_TICKS, EncodedPeople
+from visinertial_ros.matching.people_stream import KEPT_TICKS, EncodedPeople, by_track
 from visinertial_ros.matching.phone_stream import PhoneStream
 from visinertial_ros.ticks import TICK_RATE_HZ
 
+ANGLE_MEMORY_S = 8.0  # the length of a training clip; a turning robot changes the heading too
 SILENCE_TICKS = 40  # longer than the wait for an app that posts once a second
 
 
@@ -35,6 +37,7 @@ class PhoneMatcher:
         self._epoch = Epoch() if epoch_s is None else None
         self._epoch_tick = round((epoch_s or 0.0) * TICK_RATE_HZ)
         self._compared_until = 0  # the phone's end tick at the last update
+        self._restarts = 0
         self.release()
 
     def release(self) -> None:
@@ -43,6 +46,8 @@ class PhoneMatcher:
         self._lock = Lock(self._lock_probability)
         self._offset_tick = 0.0
         self._heard = self._still = False
+        self._sums = np.empty((0, SUMS, len(self.belief.offsets)), "f4")
+        self._summed_ids = np.empty(0, int)
 
     def add(self, samples: ImuSamples) -> None:
         self._stream.add(samples)
@@ -57,6 +62,8 @@ class PhoneMatcher:
         ):
             self._epoch_tick = round(self._epoch.offset_s * TICK_RATE_HZ)
             self.belief = Belief(self._max_offset_s)
+        if self._restarts != self._stream.restarts:
+            self._restarts, self._sums = self._stream.restarts, np.zeros_like(self._sums)
         if plausibility is None:
             plausibility = np.ones(len(people.sightings.people))
         self.belief.follow(people.sightings, len(people.new_ticks) / TICK_RATE_HZ, plausibility)
@@ -73,11 +80,20 @@ class PhoneMatcher:
         return self._lock.decide(in_view, self._offset_tick / TICK_RATE_HZ, phone_still=self._still)
 
     def _evidence(self, people: EncodedPeople) -> np.ndarray:
-        """(N, O). A person's tick meets each phone tick once, whichever of the two comes later."""
+        """(N, O) what the new pairs of ticks add to the evidence of the earlier ones."""
+        track_ids = people.sightings.people["track_id"]
+        before = by_track(self._sums, self._summed_ids, track_ids)
+        before[:, 0] = 0  # only what tells the angles is kept
+        before *= np.exp(-len(people.new_ticks) / TICK_RATE_HZ / ANGLE_MEMORY_S)
+        self._sums, self._summed_ids = before + self._new_sums(people), track_ids
+        return log_ratio(self._sums.swapaxes(0, 1)) - log_ratio(before.swapaxes(0, 1))
+
+    def _new_sums(self, people: EncodedPeople) -> np.ndarray:
+        """(N, SUMS, O). A person's tick meets each phone tick once, whichever comes later."""
         offsets = self.belief.offsets
-        evidence = np.zeros((people.keys.shape[1], len(offsets)))
+        sums = np.zeros((people.keys.shape[1], SUMS, len(offsets)), "f4")
         if self._stream.end_tick is None:
-            return evidence
+            return sums
         ticks = range(people.new_ticks.stop - KEPT_TICKS, people.new_ticks.stop)
         # The phone's ticks are counted from `origin`, so that row r meets r, r + 1, ... r + O - 1.
         origin = ticks.start + self._epoch_tick + int(offsets[0])
@@ -87,11 +103,12 @@ class PhoneMatcher:
             first = row if tick in people.new_ticks else max(row, old_end)
             last = min(row + len(offsets), end)
             if first < last:
-                ratios = people.keys[row] @ keys[first:last].T
-                # A still phone rules out people who walk, but it points at nobody.
-                ruled_out = np.minimum(ratios, 0) * ~people.still[row, :, None]
-                evidence[:, first - row : last - row] += np.where(
-                    still[first:last], ruled_out, ratios
-                )
+                added = np.tensordot(people.keys[row], keys[first:last].T, 1)
+                if still[first:last].any():
+                    # A still phone rules out people who walk, but it points at nobody.
+                    ruled_out = np.minimum(added[:, 0], 0) * ~people.still[row, :, None]
+                    added *= ~still[first:last]
+                    added[:, 0] += ruled_out * still[first:last]
+                sums[..., first - row : last - row] += added
         self._compared_until = self._stream.end_tick
-        return evidence
+        return sums

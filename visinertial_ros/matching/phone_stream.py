@@ -7,7 +7,8 @@ from visinertial_ros.inertial.features import is_still, phone_features
 from visinertial_ros.inertial.levelling import COLUMNS, Leveller
 from visinertial_ros.inertial.resampling import Resampler, UniformBlock
 from visinertial_ros.inertial.samples import ImuSamples
-from visinertial_ros.matching.network import KERNEL, KEY, LstmState, PhoneEncoder, keys
+from visinertial_ros.matching.evidence import KEY, phone_keys
+from visinertial_ros.matching.network import KERNEL, LstmState, PhoneEncoder
 from visinertial_ros.ticks import HISTORY_TICKS, TICK_RATE_HZ
 
 KEPT_TICKS = 4096  # 205 s: more than the widest search for the clock offset
@@ -19,6 +20,7 @@ class PhoneStream:
 
     Attributes:
         end_tick: One past the newest tick that has a key; None before the first.
+        restarts: How often the stream began anew, and with it the heading.
     """
 
     def __init__(self, encoder: PhoneEncoder) -> None:
@@ -26,6 +28,7 @@ class PhoneStream:
         self._resampler = Resampler(TICK_RATE_HZ)
         self._waiting: list[np.ndarray] = []
         self.end_tick: int | None = None
+        self.restarts = 0
         # A ring: tick k is in row k % KEPT_TICKS, if `_ticks` says so.
         self._ticks = np.full(KEPT_TICKS, np.iinfo(int).min)
         self._keys = np.zeros((KEPT_TICKS, KEY), "f4")
@@ -63,6 +66,7 @@ class PhoneStream:
 
     def _encode(self, block: UniformBlock) -> None:
         if block.restarted:
+            self.restarts += 1
             self._restart()
             self._ticks[self._ticks >= block.first_tick] = np.iinfo(int).min  # the clock went back
         levelled = self._leveller.update(block.acc, block.gyro)
@@ -75,6 +79,6 @@ class PhoneStream:
         rows = ticks % KEPT_TICKS
         with torch.inference_mode():
             codes, self._state = self._encoder(features, self._state)
-            self._keys[rows] = keys(codes[0], phone=True).numpy()
+            self._keys[rows] = phone_keys(codes[0]).numpy()
         self._ticks[rows], self._still[rows] = ticks, is_still(history)[-count:]
         self._history = history[-HISTORY_TICKS:]

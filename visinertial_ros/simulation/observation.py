@@ -46,7 +46,7 @@ class _Errors:
     """Random signals at the frames' times, and how bad this camera is: from 0 to 1."""
 
     def __init__(self, t: np.ndarray, rng: Rng) -> None:
-        self.t, self.rng, self.badness = t, rng, rng.random() ** 1.5
+        self.t, self.rng, self.badness = t, rng, rng.random() ** 2
         self._count = int(t[-1] * RATE_HZ) + 2
 
     def slow(self, sigma_s: float, *shape: int) -> np.ndarray:

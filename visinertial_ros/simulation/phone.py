@@ -98,6 +98,14 @@ def without_gravity(imu: ImuSamples) -> ImuSamples:
     return ImuSamples(imu.t, imu.acc - attitude.inv().apply(GRAVITY_MPS2 * body.UP), imu.gyro)
 
 
+def as_on_a_gimbal(imu: ImuSamples, rng: Rng) -> ImuSamples:
+    """A sensor that stays level and is heavily smoothed: little is left but the bob."""
+    attitude = AttitudeFilter(1 / float(np.median(np.diff(imu.t)))).update(imu.acc, imu.gyro)
+    acc = blur(attitude.apply(imu.acc), rng.uniform(0.005, 0.05)) * [*rng.random(2) ** 2, 1]
+    gyro = rng.normal(0, rng.choice([0, 0.003, 0.02]), imu.gyro.shape)
+    return ImuSamples(imu.t, acc + rng.normal(0, rng.uniform(0, 0.15), acc.shape), gyro)
+
+
 def at_rate(imu: ImuSamples, rate_hz: float, rng: Rng) -> ImuSamples:
     """Uniform samples taken again at another rate, with a phone's uneven timing."""
     t = np.arange(0, imu.t[-1] - imu.t[0], 1 / rate_hz)

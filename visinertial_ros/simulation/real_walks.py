@@ -53,11 +53,17 @@ class Walk:
 
     @cached_property
     def _inertial(self) -> tuple[np.ndarray, np.ndarray]:
-        """The phone's height and heading, as far as the IMU tells them."""
+        """As far as the IMU tells: the phone's swing about its mean path, and its heading."""
         imu = self.recording.imu
         attitude = AttitudeFilter(RATE_HZ).update(imu.acc, imu.gyro)
-        height_m = integral(integral(band(attitude.apply(imu.acc)[:, 2], 0.6, 8.0)))
-        return band(height_m, 0.5, 20.0), integral(attitude.apply(imu.gyro)[:, 2])
+        swing_m = band(integral(integral(band(attitude.apply(imu.acc), 0.6, 8.0))), 0.5, 20.0)
+        heading_rad = integral(attitude.apply(imu.gyro)[:, 2])
+        # Somebody who reads a phone walks where its top and its back point.
+        ahead = turned(attitude.apply([0, 1, -1]), -heading_rad)
+        ahead = blur(ahead, 3.0)
+        return swing_m, heading_rad + np.unwrap(np.arctan2(ahead[:, 1], ahead[:, 0])) * (
+            not self.has_truth
+        )
 
     def window(self, count: int, rng: Rng) -> slice | None:
         """A random stretch with its margins, or None if the truth has a hole there."""
@@ -89,20 +95,22 @@ class Walk:
         path_m = self.recording.arrays["pos"][window]
         if not self._align:
             return path_m
-        seen, felt = derivative(band(path_m[:, 2], 0.6, 6.0)), derivative(self._inertial[0][window])
+        seen, felt = (
+            derivative(band(path_m[:, 2], 0.6, 6.0)),
+            derivative(self._inertial[0][window, 2]),
+        )
         lags = np.arange(-11, 12)
         lag = lags[np.argmax([np.roll(seen, lag) @ felt for lag in lags])]
         return sampled(path_m, times(len(path_m)) - lag / RATE_HZ)
 
     def _inferred_path(self, window: slice, rng: Rng) -> np.ndarray:
         """A path that fits the IMU: it turns as the gyroscope says, and advances while it bobs."""
-        height_m, heading_rad = (signal[window] for signal in self._inertial)
-        bob_m = blur(np.abs(hilbert(band(height_m, *STEP_HZ))), 0.35)
+        swing_m, heading_rad = (signal[window] for signal in self._inertial)
+        bob_m = blur(np.abs(hilbert(band(swing_m[:, 2], *STEP_HZ))), 0.35)
         speed_mps = rng.uniform(0.9, 1.6) * np.tanh((bob_m - 0.002).clip(0) / 0.013)
         speed_mps *= 1 + 0.08 * wander(rng, len(bob_m), 0.8)
         path_m = integral(turned(np.outer(speed_mps, [1, 0, 0]), stride_mean(heading_rad)))
-        path_m[:, 2] = height_m
-        return path_m
+        return path_m + swing_m
 
 
 @cache

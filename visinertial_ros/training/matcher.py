@@ -9,18 +9,22 @@ from torch import Tensor
 from torch.nn.functional import softplus
 from tqdm import trange
 
-from visinertial_ros.matching.network import EMBEDDING, MatchingNetwork, keys
+from visinertial_ros.matching.evidence import SCALARS, SUMS, log_ratio, person_keys, phone_keys
+from visinertial_ros.matching.network import MatchingNetwork
 from visinertial_ros.training.matcher_data import GROUP, Clips
 
 GROUPS_PER_STEP = 8
 CHUNK_TICKS = 10  # evidence is scored every half second
 # A group's members are also compared this many ticks apart, so that some are exactly in step.
 SHIFTS = (-6, -4, -2, 0, 2, 4, 6)
+OTHER_GROUPS = (1, 2)  # and with the members of these next groups in the batch
+ALIKE_SHARE = 0.3  # of the strangers a robot meets, taken to move this much like the carrier
 # The odds of "stranger" at which evidence must be right, as natural logarithms. A lock among
 # several people and 41 clock offsets takes evidence of about 9, so the tail matters most.
-PRIOR_LOG_ODDS = (0.0, 3.5, 7.0)
+PRIOR_LOG_ODDS = (0.5, 4.0, 7.5)
 TRIPLET_MARGIN = 0.3
 TRIPLET_WEIGHT = 0.3
+WARM_UP_STEPS = 40
 CHECKPOINT_STEPS = 500
 
 
@@ -34,8 +38,14 @@ def fit(
     checkpoint: Callable[[int], None] = lambda step: None,
 ) -> None:
     """Train in place, calling `checkpoint` with the step now and then, and at the end."""
-    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=0.03)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, learning_rate, steps, pct_start=0.1)
+    # Muon, which takes matrices only, gets much further than Adam in the same number of steps.
+    matrices = [tensor for tensor in network.parameters() if tensor.ndim == 2]
+    others = [tensor for tensor in network.parameters() if tensor.ndim != 2]
+    optimisers = [
+        torch.optim.Muon(matrices, learning_rate, 0.03, 0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, learning_rate, weight_decay=0.01),
+    ]
+    torch.set_flush_denormal(True)  # the loss's far tails would otherwise slow the CPU
     groups = len(clips.lead) // GROUP
     for step in trange(1, steps + 1, desc="training", disable=None):
         batch = clips.groups(rng.choice(groups, min(groups, GROUPS_PER_STEP), replace=False))
@@ -44,11 +54,13 @@ def fit(
         loss = _ratio_loss(person, phone, first_chunk) + TRIPLET_WEIGHT * _triplet_loss(
             person, phone
         )
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
+        for optimiser in optimisers:
+            share = min(step / WARM_UP_STEPS, 1) * min(1.5 * (1 - step / (steps + 1)), 1)
+            optimiser.param_groups[0]["lr"] = learning_rate * share
+            optimiser.step()
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             checkpoint(step)
 
@@ -61,18 +73,24 @@ def encode(network: MatchingNetwork, clips: Clips) -> tuple[Tensor, Tensor]:
     return person, phone.gather(1, ticks[..., None].expand_as(person))
 
 
-def chunk_evidence(person: Tensor, phone: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Evidence per chunk, as (chunks, pairs): true pairs, look-alikes, and unrelated pairs."""
-    count, chunks = len(person), person.shape[1] // CHUNK_TICKS
-    seen = keys(person, phone=False).reshape(count, chunks, -1).transpose(0, 1)
-    felt = keys(phone, phone=True)
-    everyone = seen @ felt.reshape(count, chunks, -1).permute(1, 2, 0)
+def running_sums(person: Tensor, phone: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Sums up to each chunk's end, as (SUMS, chunks, pairs): true, look-alike and unrelated."""
+    groups, chunks = len(person) // GROUP, person.shape[1] // CHUNK_TICKS
+    seen = person_keys(person).unflatten(1, (chunks, -1)).permute(1, 0, 3, 2, 4)
+    seen = seen.reshape(chunks, groups, GROUP * SUMS, -1)
+    felt = phone_keys(phone)
     shifted = torch.stack([felt.roll(shift, dims=1) for shift in SHIFTS], dim=1)
-    shifted = shifted.reshape(-1, GROUP * len(SHIFTS), chunks, seen.shape[-1]).permute(2, 0, 3, 1)
-    alike = seen.reshape(chunks, -1, GROUP, seen.shape[-1]) @ shifted
-    others = ~torch.eye(GROUP, dtype=torch.bool).repeat_interleave(len(SHIFTS), dim=1)
-    strangers = ~torch.eye(count, dtype=torch.bool)
-    return everyone.diagonal(dim1=1, dim2=2), alike[:, :, others].flatten(1), everyone[:, strangers]
+    shifted = shifted.reshape(groups, GROUP * len(SHIFTS), chunks, -1).permute(2, 0, 3, 1)
+    others = [felt.roll(GROUP * step, dims=0).unflatten(0, (groups, -1)) for step in OTHER_GROUPS]
+    others_felt = torch.cat(others, dim=1).reshape(groups, -1, chunks, seen.shape[-1])
+    own_group, unrelated = (
+        (seen @ keys).unflatten(2, (GROUP, SUMS)).permute(3, 0, 1, 2, 4).cumsum(1).flatten(3)
+        for keys in (shifted, others_felt.permute(2, 0, 3, 1))
+    )
+    same = torch.eye(GROUP, dtype=torch.bool).repeat_interleave(len(SHIFTS), dim=1).flatten()
+    true = same.nonzero()[SHIFTS.index(0) :: len(SHIFTS), 0]
+    alike = own_group.index_select(-1, (~same).nonzero()[:, 0])
+    return own_group.index_select(-1, true).flatten(2), alike.flatten(2), unrelated.flatten(2)
 
 
 def _ratio_loss(person: Tensor, phone: Tensor, first_chunk: int) -> Tensor:
@@ -82,14 +100,13 @@ def _ratio_loss(person: Tensor, phone: Tensor, first_chunk: int) -> Tensor:
     repeat its earlier ones, is not counted again and again.
     """
     true, alike, unrelated = (
-        torch.cat([evidence.cumsum(0), evidence[first_chunk:].cumsum(0)])
-        for evidence in chunk_evidence(person, phone)
+        log_ratio(torch.cat([sums, sums[:, first_chunk:] - sums[:, first_chunk - 1, None]], dim=1))
+        for sums in running_sums(person, phone)
     )
     losses = [
         softplus(prior - true).mean()
-        + math.exp(prior)
-        * (softplus(alike - prior).mean() + softplus(unrelated - prior).mean())
-        / 2
+        + math.exp(prior) * ALIKE_SHARE * softplus(alike - prior).mean()
+        + math.exp(prior) * (1 - ALIKE_SHARE) * softplus(unrelated - prior).mean()
         for prior in PRIOR_LOG_ODDS
     ]
     return torch.stack(losses).mean()
@@ -99,8 +116,8 @@ def _triplet_loss(person: Tensor, phone: Tensor) -> Tensor:
     """A phone is nearer to its carrier than to anybody else, over each two seconds."""
     window = 4 * CHUNK_TICKS
     seen, felt = (
-        (codes[..., :EMBEDDING] * (codes[..., -1:] > 0))
-        .reshape(len(codes), -1, window * EMBEDDING)
+        (codes[..., :SCALARS] * (codes[..., -1:] > 0))
+        .reshape(len(codes), -1, window * SCALARS)
         .transpose(0, 1)
         for codes in (person, phone)
     )
@@ -113,12 +130,12 @@ def scores(network: MatchingNetwork, clips: Clips) -> dict[str, float]:
     """How the evidence after 2 and 5 seconds separates carriers from look-alikes."""
     with torch.no_grad():
         parts = [
-            chunk_evidence(*encode(network, clips.groups(np.array(groups))))[:2]
+            running_sums(*encode(network, clips.groups(np.array(groups))))[:2]
             for groups in np.array_split(
                 np.arange(len(clips.lead) // GROUP), 1 + len(clips.lead) // 256
             )
         ]
-    true, alike = (torch.cat(part, dim=1).cumsum(0) for part in zip(*parts, strict=True))
+    true, alike = (log_ratio(torch.cat(part, dim=-1)) for part in zip(*parts, strict=True))
     rivals = alike.reshape(*true.shape, -1)
     result = {}
     for seconds in (2, 5):
@@ -127,5 +144,9 @@ def scores(network: MatchingNetwork, clips: Clips) -> dict[str, float]:
             (true[chunk, :, None] > rivals[chunk]).float().mean()
         )
         result[f"median evidence after {seconds} s"] = true[chunk].median()
-    result["look-alikes that ever pass 7"] = (alike.max(dim=0).values > 7).float().mean()
+    threshold = alike.max(dim=0).values.quantile(0.998)
+    result["evidence that 0.2% of look-alikes reach"] = threshold
+    for seconds in (3, 5):
+        passed = true[: 2 * seconds].max(dim=0).values > threshold
+        result[f"carriers past that by {seconds} s"] = passed.float().mean()
     return {name: float(value) for name, value in result.items()}

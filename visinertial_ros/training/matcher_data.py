@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from tqdm import trange
+from joblib import Parallel, delayed
+from tqdm import tqdm
 
 from visinertial_ros.inertial.features import phone_features
 from visinertial_ros.inertial.levelling import COLUMNS, Leveller
@@ -28,8 +29,10 @@ from visinertial_ros.vision.features import person_features, tick_measurements
 from visinertial_ros.weights import encode_weights, load_weights
 
 GROUP = 8
+JOB_GROUPS = 250
 CLIP_TICKS = 160
 LEAD_TICKS = 30  # how long the phone has been heard, in half of the clips, when the person appears
+APART_S = 2.4  # or, given the lead, two clips of one recording could show the same moment
 SAMPLES = round((CLIP_TICKS + LEAD_TICKS) / TICK_RATE_HZ * RATE_HZ) + 5
 
 # Shares of the real walks. tyrex is two people in a small room; ilc2020 is many, but has no truth.
@@ -100,7 +103,7 @@ class Casting:
         # One recording has too few separate stretches for a group: others of its kind join it.
         alike = [other for other in self.walks if other.kind == walk.kind]
         sources, factor = alike + [walk] * int(walk.seconds // 15), rng.uniform(0.85, 1.2)
-        for actor in walk_actors(sources, round(SAMPLES * factor) + 2, rng, apart_s=0.9):
+        for actor in walk_actors(sources, round(SAMPLES * factor) + 2, rng, apart_s=APART_S):
             yield actor.hurried(factor, SAMPLES)
 
     def _procedural(self, rng: Rng) -> Iterator[Actor]:
@@ -131,8 +134,15 @@ def filmed(actor: Actor, start_s: float, rng: Rng) -> tuple[Scene, np.ndarray]:
 
 
 def simulated_clips(casting: Casting, groups: int, rng: Rng) -> Clips:
-    rounds = trange(groups, desc="simulating", unit="group", disable=None)
-    return Clips.joined([_clip(actor, rng) for _ in rounds for actor in casting.group(rng)])
+    """Made on all cores if there are many; the same whatever the number of cores."""
+    sizes = [min(JOB_GROUPS, groups - done) for done in range(0, groups, JOB_GROUPS)]
+    jobs = (delayed(_job)(casting, *job) for job in zip(sizes, rng.spawn(len(sizes)), strict=True))
+    parts = Parallel(n_jobs=-1 if len(sizes) > 1 else 1, return_as="generator")(jobs)
+    return Clips.joined(list(tqdm(parts, "simulating", len(sizes), disable=None)))
+
+
+def _job(casting: Casting, groups: int, rng: Rng) -> Clips:
+    return Clips.joined([_clip(actor, rng) for _ in range(groups) for actor in casting.group(rng)])
 
 
 def _clip(actor: Actor, rng: Rng) -> Clips:
@@ -148,6 +158,8 @@ def _clip(actor: Actor, rng: Rng) -> Clips:
 
 
 def _impaired(imu: ImuSamples, rng: Rng) -> ImuSamples:
+    if rng.random() < 0.04:
+        return phone.as_on_a_gimbal(imu, rng)
     if rng.random() < 0.07:
         imu = phone.without_gravity(imu)
     if rng.random() < 0.12:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from visinertial_ros.ticks import GAIT_MEMORY_S, TICK_RATE_HZ, fading_mean, rhythm
+from visinertial_ros.ticks import GAIT_MEMORY_S, TICK_RATE_HZ, fading_mean, phasor, rhythm
 from visinertial_ros.vision.detections import ELBOWS, HIPS, NOSE, SEEN, SHOULDERS, WRISTS
 
 # Columns of a tick of measurements.
 QUALITY, TORSO, ZOOM, LIMB, CAMERA, BOX, POSE = 0, slice(1, 3), 3, slice(4, 6), 6, slice(7, 12), 12
 COLUMNS = 31
 
-FLOW_FEATURES, POSE_FEATURES, BOX_FEATURES = 22, COLUMNS - POSE, 5
+FLOW_FEATURES, POSE_FEATURES, BOX_FEATURES = 26, COLUMNS - POSE, 5
 FEATURES = FLOW_FEATURES + POSE_FEATURES + BOX_FEATURES
 
 # Legs are left out: they add nothing to the torso's rhythm, and a robot often cannot see them.
@@ -77,7 +77,7 @@ def person_features(ticks: np.ndarray) -> np.ndarray:
     course = recent(velocity, 0.3)
     turning = course * np.conj(recent(course, 0.5))
     sway, bob = (signal - recent(signal, GAIT_MEMORY_S) for signal in (rightward, upward))
-    bob_shape = (bob - recent(bob, 0.7)) * (quality > 0)
+    bob_shape, bob_size = rhythm((bob - recent(bob, 0.7)) * (quality > 0), 0.009)
     limb = ticks[..., LIMB].clip(-3, 3)
     flow = [
         rightward * 2,
@@ -100,8 +100,9 @@ def person_features(ticks: np.ndarray) -> np.ndarray:
     ]
     box = [across, down, depth / 3, width * 3, height + (depth - recent(depth, 0.7)) * 2]
     flags = [quality, np.ones_like(quality), fading_mean(quality, 0.7)]
+    phasors = [0.7 * np.arcsinh(sway * 12), np.zeros_like(sway), *phasor(bob_shape)]
     features = [
-        np.stack([*np.arcsinh(flow), *rhythm(bob_shape, 0.009), *flags], axis=-1),
+        np.stack([*np.arcsinh(flow), bob_shape, bob_size, *flags, *phasors], axis=-1),
         ticks[..., POSE:] * np.r_[np.full(POSE_FEATURES - 1, 5), 1],
         np.arcsinh(np.stack(box, axis=-1)),
     ]
