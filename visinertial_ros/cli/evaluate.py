@@ -5,7 +5,7 @@ import click
 from visinertial_ros.cli import evaluate_matching
 from visinertial_ros.cli.evaluate_position import position, prediction
 from visinertial_ros.cli.odometry_models import evaluate_displacement, evaluate_odometry
-from visinertial_ros.cli.own_recordings import evaluate_recordings
+from visinertial_ros.cli.own_recordings import evaluate_fine_tuning, evaluate_recordings
 
 
 @click.group()
@@ -20,3 +20,4 @@ evaluate.add_command(prediction)
 evaluate.add_command(evaluate_odometry)
 evaluate.add_command(evaluate_displacement)
 evaluate.add_command(evaluate_recordings)
+evaluate.add_command(evaluate_fine_tuning)

@@ -1,17 +1,18 @@
-"""`visinertial evaluate recordings` and `visinertial train fine-tune`."""
+"""`visinertial evaluate recordings`, `train fine-tune` and `evaluate fine-tuning`."""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from visinertial_ros.cli.locate import localizer_options, take_settings
-from visinertial_ros.cli.options import out_option
+from visinertial_ros.cli.options import optional_data_option, out_option, seed_option
 
-_folder_argument = click.argument(
-    "folder", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+if TYPE_CHECKING:
+    from visinertial_ros.training.own.fine_tuning import FineTuning
+
+_RECORDINGS = click.Path(exists=True, file_okay=False, path_type=Path)
 _detections_option = click.option(
     "--detections", metavar="NAME", help="Use this file in each recording's folder, not YOLO."
 )
@@ -24,7 +25,7 @@ _jobs_option = click.option(
 
 
 @click.command("recordings")
-@_folder_argument
+@click.argument("folder", type=_RECORDINGS)
 @out_option("out/recordings")
 @_detections_option
 @_jobs_option
@@ -51,3 +52,62 @@ def evaluate_recordings(folder: Path, out: Path, **options: Any) -> None:
         click.echo(f"{name} has no score. {reason}", err=True)
     if scores.failures:
         raise SystemExit(1)
+
+
+@click.command("fine-tune")
+@click.argument("folder", type=_RECORDINGS)
+@out_option("out/fine-tuned")
+@click.option("--held-out", type=_RECORDINGS, help="Score on these. [default: a quarter of FOLDER]")
+@click.option("--steps", type=click.IntRange(20), default=300, help="Batches of 64 clips.")
+@optional_data_option
+@seed_option
+@_detections_option
+@_jobs_option
+@localizer_options
+def fine_tune(folder: Path, out: Path, **options: Any) -> None:
+    """Adapt the matcher to your own recordings (docs/own-recordings.md).
+
+    FOLDER holds a folder for each: with labels, or showing one person only.
+    """
+    from visinertial_ros.training.own import fine_tuning
+
+    result = fine_tuning.fine_tune(folder, out, settings=take_settings(options), **options)
+    _show(result)
+    click.echo(f"Use it with --model {result.weights}")
+
+
+@click.command("fine-tuning")
+@click.option(
+    "--scenes", type=click.IntRange(1), default=8, help="To train on, and as many to score."
+)
+@optional_data_option
+@seed_option
+@_jobs_option
+def evaluate_fine_tuning(scenes: int, data: Path | None, seed: int, jobs: int) -> None:
+    """What fine-tuning gains for simulated people who wear the phone on an ankle."""
+    from tempfile import TemporaryDirectory
+
+    import numpy as np
+
+    from visinertial_ros.evaluation.recordings.ankle import write_recordings
+    from visinertial_ros.training.own import fine_tuning
+
+    rng = np.random.default_rng(seed)
+    with TemporaryDirectory() as scratch:
+        ours, others = (write_recordings(Path(scratch, name), scenes, rng) for name in "ab")
+        options: dict[str, Any] = {
+            "held_out": others,
+            "detections": "detections.jsonl",
+            "data": data,
+        }
+        _show(fine_tuning.fine_tune(ours, scratch, seed=seed, jobs=jobs, **options))
+
+
+def _show(result: "FineTuning") -> None:
+    from visinertial_ros.evaluation.tables import markdown
+
+    rows = ([name, value, result.after[name]] for name, value in result.before.items())
+    click.echo(f"Trained on {result.trained_s:.0f} s. Held out: {', '.join(result.held_out)}.\n")
+    click.echo(markdown(["", "before", "after"], rows))
+    if result.refusal:
+        raise click.ClickException(f"No weights were written, as {result.refusal}.")

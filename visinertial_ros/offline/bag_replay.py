@@ -15,9 +15,10 @@ from visinertial_ros.matching.match import State
 from visinertial_ros.offline.phone_logs import CALENDAR_TIME_S, PhoneLogs
 from visinertial_ros.offline.replay import Heard, Inputs, Step
 from visinertial_ros.offline.video_replay import STARTED_BY_HAND_S
-from visinertial_ros.recordings.bag import Bag, Calibration, Depth, Entry
+from visinertial_ros.recordings.bag import TF, Bag, Calibration, Depth, Entry
 from visinertial_ros.vision.frame import Frame
 
+TF_TOPICS = ("/tf", "/tf_static")
 JUMP_S = 1.0  # stamps that outrun the recorder's clock by more have jumped
 LEAST_STEP_S = 1e-3
 MAX_KEPT_SAMPLES = 20_000  # for the next step, while the camera is silent
@@ -74,7 +75,9 @@ class BagReplay:
             if index == 0:
                 dates_s = (t for t in (frame.t, entry.received_s) if t > CALENDAR_TIME_S)
                 self._logs.align(self._bag.duration_s, next(dates_s, None))
-            localization = localizer.add_frame(frame, detections, arrival_s=entry.received_s)
+            localization = localizer.add_frame(
+                frame, detections, arrival_s=entry.received_s, frame_id=entry.frame_id
+            )
             if localization is None:
                 continue
             elapsed.advance(localization.t, entry.received_s)
@@ -91,6 +94,7 @@ class BagReplay:
         """Everything else goes to the localizer on the way."""
         topics = [self._camera, *self._names]
         topics += filter(None, [self._bag.camera_info_topic(self._camera)])
+        topics += [topic for topic in self._bag.topics_of(TF) if topic in TF_TOPICS]
         for entry in self._bag.read(topics, depth_topic=self._inputs.depth_topic):
             match entry.value:
                 case Frame():
@@ -100,10 +104,13 @@ class BagReplay:
                 case Calibration():
                     localizer.calibrate(entry.value)
                 case Depth():
-                    localizer.add_depth(entry.value.t, entry.value.metres)
+                    localizer.add_depth(entry.value.t, entry.value.metres, frame_id=entry.frame_id)
+                case list():
+                    for transform in entry.value:
+                        localizer.add_transform(transform)
 
     def _hear(self, localizer: Localizer, name: str, samples: ImuSamples, entry: Entry) -> None:
-        localizer.add_imu(name, samples, arrival_s=entry.received_s)
+        localizer.add_imu(name, samples, arrival_s=entry.received_s, device=entry.frame_id)
         rows = samples.rows
         if localizer.phones[name].feed.clock.stuck:
             rows[:, 0] = entry.received_s

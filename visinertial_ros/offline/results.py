@@ -19,6 +19,7 @@ def result_records(localization: Localization, frame: int, t: float) -> Iterator
         int(person["track_id"]): person["box"].astype(float).round(1).tolist()
         for person in localization.people
     }
+    in_world = localization.viewpoint.fixed
     for phone, match in localization.matches.items():
         carrier = match.track_id
         place = None if carrier is None else localization.places[carrier]
@@ -32,6 +33,7 @@ def result_records(localization: Localization, frame: int, t: float) -> Iterator
             "probability": round(match.probability, 4),
             "box": None if carrier is None else boxes[carrier],
             "position_m": place and localization.viewpoint.optical_m(place).round(3).tolist(),
+            "world_m": place.position_m.round(3).tolist() if place and in_world else None,
             "offset_s": None if match.offset_s is None else round(match.offset_s, 3),
             "advice": match.advice,
             "people": [

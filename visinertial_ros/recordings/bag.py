@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from visinertial_ros.errors import InputError
 from visinertial_ros.inertial.samples import ImuSamples
+from visinertial_ros.positioning.transforms import Transform
 from visinertial_ros.recordings.ahead import read_ahead
 from visinertial_ros.recordings.bag_files import DAMAGE, open_files
 from visinertial_ros.recordings.bag_paths import is_bag
 from visinertial_ros.recordings.images import depth_from_message, frame_from_message
-from visinertial_ros.recordings.messages import Calibration, imu_row, stamp_s
+from visinertial_ros.recordings.messages import Calibration, imu_row, stamp_s, transforms_in
 from visinertial_ros.vision.frame import Frame
 
 __all__ = ["Bag", "Calibration", "Depth", "Entry", "Topic", "is_bag"]
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 IMU = "sensor_msgs/msg/Imu"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+TF = "tf2_msgs/msg/TFMessage"
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 FRAMES_AHEAD = 3
 GIVE_UP_AFTER = 30  # unreadable messages at the start of a topic: a second of video
@@ -53,7 +55,8 @@ class Entry:
 
     topic: str
     received_s: float
-    value: Frame | ImuSamples | Calibration | Depth
+    value: Frame | ImuSamples | Calibration | Depth | list[Transform]
+    frame_id: str
 
 
 class Bag:
@@ -114,8 +117,9 @@ class Bag:
         return beside[0] if len(beside) == 1 else None
 
     def read(self, topics: Collection[str], *, depth_topic: str | None = None) -> Iterator[Entry]:
-        """Image, Imu and CameraInfo topics in the order received. Images are decoded ahead."""
-        converters = {topic: _CONVERTERS[self.topics[topic].type] for topic in topics}
+        """Image, Imu, CameraInfo and TF topics in the order received. Images are decoded ahead."""
+        camera = next((topic for topic in topics if self.topics[topic].type in IMAGES), "")
+        converters = {topic: _converter(self.topics[topic].type, topic, camera) for topic in topics}
         if depth_topic is not None:
             converters[self._chosen("depth image", depth_topic, self.topics_of(*IMAGES))] = _depth
         batches = _up_to_each_image(self._converted(converters))
@@ -125,20 +129,21 @@ class Bag:
     def imu(self, topic: str | None = None) -> ImuSamples:
         """All of an Imu topic, timed by its stamps, or by arrival if nobody set them."""
         messages = self._converted({self.imu_topic(topic): imu_row})
-        table = np.fromiter(((*row, received_s) for _, received_s, row in messages), (float, 8))
+        table = np.fromiter(((*row, received_s) for _, received_s, row, _ in messages), (float, 8))
         if np.ptp(table[:, 0]) == 0:
             table[:, 0] = table[:, 7]
         return ImuSamples.from_rows(table[:, :7])
 
     def _converted(
         self, converters: dict[str, Callable[[Any], Any]]
-    ) -> Iterator[tuple[str, float, Any]]:
+    ) -> Iterator[tuple[str, float, Any, str]]:
         readable: set[str] = set()
         failures: Counter[str] = Counter()
         for file in self._files:
             for (topic, message_type, encoding), received_ns, data in file.records(converters):
                 try:
-                    value = converters[topic](_deserialiser(encoding)(data, message_type))
+                    message = _deserialiser(encoding)(data, message_type)
+                    value = converters[topic](message)
                 except (SerdeError, *DAMAGE) as error:
                     failures[topic] += 1
                     enough = min(GIVE_UP_AFTER, self.topics[topic].count)
@@ -146,7 +151,8 @@ class Bag:
                         raise InputError(f"{self.path}, {topic}: {error}") from error
                 else:
                     readable.add(topic)
-                    yield topic, received_ns / 1e9, value
+                    frame_id = "" if message_type == TF else message.header.frame_id
+                    yield topic, received_ns / 1e9, value, frame_id
         for topic, count in failures.items():
             logger.warning("%s: skipped %d damaged messages on %s.", self.path, count, topic)
 
@@ -161,7 +167,7 @@ class Bag:
         raise InputError(f"{self.path} has {lack}. Choose one of: {', '.join(candidates)}.")
 
 
-def _up_to_each_image(entries: Iterator[tuple[str, float, Any]]) -> Iterator[list[Any]]:
+def _up_to_each_image(entries: Iterator[tuple[str, float, Any, str]]) -> Iterator[list[Any]]:
     """Small messages cross between threads in batches: a handover costs more than they do."""
     batch = []
     for entry in entries:
@@ -176,7 +182,9 @@ def _up_to_each_image(entries: Iterator[tuple[str, float, Any]]) -> Iterator[lis
 def _deserialiser(encoding: str) -> Callable[[bytes, str], Any]:
     """The sensor messages that are read here are the same in every distribution."""
     if encoding == "ros1":
-        return get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
+        store = get_typestore(Stores.ROS1_NOETIC)
+        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF))
+        return store.deserialize_ros1
     return get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
 
 
@@ -184,8 +192,11 @@ def _depth(message: Any) -> Depth:
     return Depth(stamp_s(message), depth_from_message(message))
 
 
-_CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    IMU: lambda message: ImuSamples.from_rows(np.array([imu_row(message)])),
-    CAMERA_INFO: Calibration.from_message,
-    **dict.fromkeys(IMAGES, frame_from_message),
-}
+def _converter(message_type: str, topic: str, camera_topic: str) -> Callable[[Any], Any]:
+    converters: dict[str, Callable[[Any], Any]] = {
+        IMU: lambda message: ImuSamples.from_rows(np.array([imu_row(message)])),
+        CAMERA_INFO: partial(Calibration.from_message, image_topic=camera_topic),
+        TF: partial(transforms_in, static=topic.endswith("_static")),
+        **dict.fromkeys(IMAGES, frame_from_message),
+    }
+    return converters[message_type]

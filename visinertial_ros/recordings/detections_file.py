@@ -66,10 +66,13 @@ def _json_lines(path: Path) -> Iterator[tuple[int, Detections]]:
 
 def _detections(record: dict) -> Detections:
     count = len(record["boxes"])
-    return Detections(
+    detections = Detections(
         np.array(record["boxes"], float).reshape(count, 4),
         np.array(record.get("scores", np.ones(count)), float).reshape(count),
         np.array(record.get("keypoints", np.zeros((count, KEYPOINT_COUNT, 3))), float).reshape(
             count, KEYPOINT_COUNT, 3
         ),
     )
+    if not np.isfinite(detections.boxes).all():
+        raise ValueError("a box that holds null, NaN or infinity")
+    return detections

@@ -9,7 +9,6 @@ import msgspec
 from ruamel.yaml import YAML, YAMLError
 
 from visinertial_ros.errors import InputError
-from visinertial_ros.matching.matcher import MAX_PHONES
 
 MAX_BYTES = 2**16  # a thousand spans
 
@@ -51,7 +50,7 @@ class Labels(msgspec.Struct, forbid_unknown_fields=True):
     format: Literal[1]
     recording: str
     boxes: str
-    phones: Annotated[list[PhoneLabel], msgspec.Meta(min_length=1, max_length=MAX_PHONES)]
+    phones: Annotated[list[PhoneLabel], msgspec.Meta(min_length=1)]
     offset_s: float | None = None
     image_topic: str | None = None
 

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+
+from visinertial_ros.positioning.transforms import Transform
 
 
 def stamp_s(message: Any) -> float:
@@ -24,6 +27,20 @@ def imu_row(message: Any) -> tuple[float, ...]:
     return stamp_s(message), acc.x, acc.y, acc.z, gyro.x, gyro.y, gyro.z
 
 
+def transforms_in(message: Any, *, static: bool) -> list[Transform]:
+    """Those of a `TFMessage`."""
+    return [
+        Transform(
+            each.header.frame_id,
+            each.child_frame_id,
+            None if static else stamp_s(each),
+            attrgetter(*"xyz")(each.transform.translation),
+            attrgetter(*"xyzw")(each.transform.rotation),
+        )
+        for each in message.transforms
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """What a `CameraInfo` says.
@@ -41,8 +58,11 @@ class Calibration:
     frame_id: str = "camera_optical_frame"
 
     @classmethod
-    def from_message(cls, message: Any) -> "Calibration":
-        k, d = (message.k, message.d) if hasattr(message, "k") else (message.K, message.D)  # ROS 1
+    def from_message(cls, message: Any, image_topic: str = "") -> "Calibration":
+        """For images named as rectified, such as `image_rect`, the projection matrix applies."""
+        k, d, p = attrgetter(*("kdp" if hasattr(message, "k") else "KDP"))(message)  # or ROS 1
+        if "rect" in image_topic.removesuffix("/compressed").rpartition("/")[2] and p[0]:
+            k, d = np.reshape(p, (3, 4))[:, :3], []
         return cls(
             (message.width, message.height),
             np.array(k, float).reshape(3, 3),

@@ -1,0 +1,1 @@
+"""Fine-tuning the matcher on recordings that users made."""
