@@ -17,7 +17,7 @@
     <remap from="phone/imu" to="$(var imu)"/>
     <remap from="detections" to="$(var detections)"/>
   </node>
-  <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d '$(find-pkg-share visinertial_ros)/config/visinertial.rviz'">
+  <node if="$(var rviz)" pkg="rviz2" exec="rviz2" args="-d $(find-pkg-share visinertial_ros)/config/visinertial.rviz">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
   </node>
 </launch>
