@@ -3,6 +3,7 @@
 import click
 
 from visinertial_ros.cli import evaluate_matching
+from visinertial_ros.cli.baselines import ablations
 from visinertial_ros.cli.evaluate_position import position, prediction
 from visinertial_ros.cli.odometry_models import evaluate_displacement, evaluate_odometry
 from visinertial_ros.cli.own_recordings import evaluate_fine_tuning, evaluate_recordings
@@ -15,6 +16,7 @@ def evaluate() -> None:
 
 for command in evaluate_matching.COMMANDS:
     evaluate.add_command(command)
+evaluate.add_command(ablations)
 evaluate.add_command(position)
 evaluate.add_command(prediction)
 evaluate.add_command(evaluate_odometry)
