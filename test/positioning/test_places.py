@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from visinertial_ros.evaluation.positioning.in_view import position_table
 from visinertial_ros.evaluation.positioning.sensors import DepthScan
 from visinertial_ros.localizer_settings import LocalizerSettings
 from visinertial_ros.positioning.depth import DepthImage, DepthImages
@@ -132,3 +133,10 @@ def test_a_camera_with_its_own_clock_is_looked_up_by_arrival_or_named():
     assert viewpoints.at("camera", 5.0, 1000.1).frame_id == "odom"
     assert viewpoints.at("camera", 5.0, 1009.0).frame_id == "camera"
     assert "no recent transform" in viewpoints.problem
+
+
+def test_real_walks_stay_near_their_targets_with_noisy_detections(shared_data):
+    rng = np.random.default_rng(0)
+    table = position_table(shared_data, "held-out", rng, clips=12, detector=None, rendered_clips=0)
+    in_target = [int(row.split("|")[-3].strip(" %")) for row in table.splitlines()[2:]]
+    assert len(in_target) == 7 and np.median(in_target) > 60

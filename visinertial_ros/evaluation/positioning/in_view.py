@@ -78,7 +78,7 @@ def _row(name: str, condition: Condition, errors: np.ndarray) -> list[str]:
     )
     bands = [100 * error[(range_m >= near) & (range_m < far)] for near, far in BANDS_M]
     cells = [
-        "{:.1f} / {:.1f}{}".format(*np.percentile(band, [50, 90]), unit) if len(band) else ""
+        f"{np.median(band):.1f} / {np.percentile(band, 90):.1f}{unit}" if len(band) else ""
         for band in bands
     ]
     return [name, *cells, f"{np.mean(error <= target):.0%}", f"{covered.mean():.0%}"]
