@@ -21,6 +21,8 @@
     person_classes: [person, pedestrian, "0"]
 
     # --- Matching
+    # default, or published: for comparison only, as it can lock onto a stranger.
+    method: default
     # Path of weights from `visinertial train`. Empty: the shipped ones.
     model: ""
     # Certainty needed to lock, 0.9 to 0.9995. Less locks sooner, and more often wrongly.

@@ -21,6 +21,8 @@ from visinertial_ros.positioning.places import Places
 from visinertial_ros.positioning.prediction import Predictor, plausibility
 from visinertial_ros.positioning.transforms import Transform
 from visinertial_ros.positioning.viewpoint import Viewpoint, Viewpoints
+from visinertial_ros.published.matcher import PublishedMatcher
+from visinertial_ros.published.network import PublishedNetwork
 from visinertial_ros.threads import use_one_thread_per_library
 from visinertial_ros.vision.camera import Camera, Intrinsics
 from visinertial_ros.vision.detections import Detections
@@ -75,6 +77,13 @@ class Phone:
     locked: bool = False
 
 
+def _matcher_for(settings: LocalizerSettings) -> Matcher | PublishedMatcher:
+    model, needed = Path(settings.model) if settings.model else None, settings.lock_probability
+    if settings.method == "published":
+        return PublishedMatcher(PublishedNetwork.load(model), lock_probability=needed)
+    return Matcher(MatchingNetwork.load(model), lock_probability=needed)
+
+
 class Localizer:
     """Finds the carrier of each phone. Feed it everything in the order it arrives.
 
@@ -89,8 +98,7 @@ class Localizer:
         self.settings = settings = settings or LocalizerSettings()
         self.camera: Camera | None = None
         self.phones: dict[str, Phone] = {}
-        network = MatchingNetwork.load(Path(settings.model) if settings.model else None)
-        self._matcher = Matcher(network, lock_probability=settings.lock_probability)
+        self._matcher = _matcher_for(settings)
         detector = None
         if not settings.outside_detections:
             weights = find_weights(settings.detector)
@@ -204,6 +212,8 @@ class Localizer:
         depth_age_s = 0.0 if depth is None else stamp_s - depth.t
         camera = self._camera_for(frame.size)
         places = self._places.update(sightings, camera, viewpoint, depth, depth_age_s)
+        if isinstance(self._matcher, PublishedMatcher):
+            self._matcher.see(frame, sightings)
         return self._matched(sightings, places, viewpoint)
 
     @property

@@ -22,6 +22,13 @@ class LocalizerSettings(Settings):
     detection_rate_hz: float = setting(
         3.0, "Detector runs per second; optical flow carries people between.", within=(1.0, 60.0)
     )
+    method: str = setting(
+        "default",
+        "published: that of Sun, Weng and Kitani, for comparison only. Its probability just ranks "
+        "the people in view, so it can lock onto a stranger. It needs a fixed camera and clocks "
+        "in step.",
+        choices=("default", "published"),
+    )
     model: str = setting(
         "", "Path of matcher weights from `visinertial train`. Empty: the shipped."
     )
