@@ -64,9 +64,17 @@ def accuracy(studio: "Studio", network: "MatchingNetwork", rng: "Rng", folder: P
     from itertools import chain
 
     from visinertial_ros.evaluation.matching import accuracy, methods
+    from visinertial_ros.evaluation.matching.cross_modal import BobPredictor, cross_modal
     from visinertial_ros.evaluation.matching.films import FIXED, TEN
+    from visinertial_ros.evaluation.matching.published import FilmedSuperpixels, published
+    from visinertial_ros.published.network import PublishedNetwork
 
-    contenders = {"correlation": methods.correlation, "ours": methods.ours(network)}
+    contenders = {
+        "correlation": methods.correlation,
+        "cross-modal": cross_modal(BobPredictor.load()),
+        "published": published(PublishedNetwork.load(), FilmedSuperpixels(studio.keep)),
+        "ours": methods.ours(network),
+    }
     outcomes = accuracy.pick_carriers(chain(studio.films(FIXED), studio.films(TEN)), contenders)
     accuracy.plot(outcomes, folder / "accuracy.png")
     return f"{accuracy.by_window(outcomes)}\n{accuracy.by_people(outcomes)}"
