@@ -9,6 +9,7 @@ from visinertial_ros.vision.detections import Detections, box_iou
 NEW_TRACK_SCORE = 0.45
 MAX_APPEARANCE_DISTANCE = 0.3
 OVERLAP_WEIGHT = 0.25  # of 1 - IoU, added to the appearance distance
+RIVAL_IOU, RIVAL_MARGIN = 0.4, 0.08  # a track this near, whose looks fit this much better, wins
 APPEARANCE_MEMORY = 0.8  # per clear sighting
 CLEAR_IOU = 0.15  # a box that overlaps another more shows some of that person's clothes
 
@@ -72,10 +73,14 @@ class Association:
 
     def distance(self, features: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """DeepSORT's metric: (tracks, detections) costs, from box and appearance together."""
-        track_ids = targets.astype(int)
+        track_ids = list(self._boxes)
         looks = 1 - np.array([self.appearance[key] for key in track_ids]) @ features[:, 4:].T
-        overlap = box_iou(np.array([self._boxes[key] for key in track_ids]), features[:, :4])
-        return np.where(looks < MAX_APPEARANCE_DISTANCE, looks + OVERLAP_WEIGHT * (1 - overlap), 1)
+        overlap = box_iou(np.array(list(self._boxes.values())), features[:, :4])
+        # DeepSORT serves the tracks seen last first. That must not give one a neighbour's clothes.
+        best_here = np.where(overlap > RIVAL_IOU, looks, 1).min(axis=0)
+        allowed = looks < np.minimum(best_here + RIVAL_MARGIN, MAX_APPEARANCE_DISTANCE)
+        costs = np.where(allowed, looks + OVERLAP_WEIGHT * (1 - overlap), 1)
+        return costs[[track_ids.index(int(target)) for target in targets]]
 
     def partial_fit(self, *_: object) -> None:
         """DeepSORT's call to grow its gallery; one running mean per track stands in for that."""
