@@ -85,6 +85,14 @@ def test_turning_the_phone_over_is_not_walking():
     assert distance_m(walkers.moved_by([0.1, 0, 0.3], turn_rad=[2.5, 0, 1])) == 0
 
 
+def test_spinning_on_the_spot_or_rattling_is_not_walking():
+    turning = Rotation.from_rotvec(np.outer(np.arange(1500) / 50, [0, 0, 1]))
+    assert distance_m(walkers.measured(np.zeros((1500, 3)), turning, 50)) < 0.3
+    still = walkers.standing(30)
+    rattle = np.random.default_rng(0).normal(0, 0.3, still.acc.shape)
+    assert distance_m(ImuSamples(still.t, still.acc + rattle, still.gyro)) < 0.3
+
+
 def with_value(value):
     rows = WALK.rows
     rows[400:600, 2] = value

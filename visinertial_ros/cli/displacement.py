@@ -22,6 +22,13 @@ from visinertial_ros.odometry.settings import DEFAULT_METHOD, DisplacementSettin
 if TYPE_CHECKING:
     import numpy as np
 
+_INTEGRATION_LIMIT = "drops net travel, and holds only for seconds, for a phone that never tilts"
+_LIMITS = {
+    "time": _INTEGRATION_LIMIT,
+    "frequency": _INTEGRATION_LIMIT,
+    "network": "guesses from 0.2 s of samples, and does little better than claiming no motion",
+}
+
 
 @click.command()
 @file_argument
@@ -51,6 +58,8 @@ def displacement(
     report_faults(stream.faults)
     if not any(stretch.gyro.any() for stretch in stretches):
         click.echo("Warning: there is no gyroscope, so the phone is taken not to turn.", err=True)
+    if method != DEFAULT_METHOD:
+        click.echo(f"Note: the {method} method {_LIMITS[method]}.", err=True)
     net_m = _net_displacement_m(rows) if method == DEFAULT_METHOD else None
     with staged(out) as scratch:
         write_displacement(scratch / f"{file.stem}-{method}.csv", rows)

@@ -30,16 +30,21 @@ def _steps_option(default: int) -> Decorator:
 @click.command("odometry")
 @data_option
 @out_option("out/models")
-@_steps_option(9000)
+@_steps_option(4800)
+@click.option("--start", type=EXISTING, help="Weights to go on from, instead of random ones.")
 @_hold_out_option
 @seed_option
-def train_odometry(data: Path, out: Path, steps: int, hold_out: tuple[str, ...], seed: int) -> None:
-    """The gait network: any person, any placement. About 20 minutes on one core."""
+def train_odometry(
+    data: Path, out: Path, steps: int, start: Path | None, hold_out: tuple[str, ...], seed: int
+) -> None:
+    """The gait network: any person, any placement. About 11 minutes on one core."""
     from visinertial_ros.odometry import gait_network
+    from visinertial_ros.odometry.gait import load_gait_weights
     from visinertial_ros.training.odometry.gait import train_gait
 
     walks = [w for w in _training_walks(data, hold_out) if w.row["person"] not in hold_out]
-    _save(train_gait(walks, steps=steps, seed=seed), gait_network, out)
+    weights = load_gait_weights(start) if start else None
+    _save(train_gait(walks, steps=steps, seed=seed, start=weights), gait_network, out)
 
 
 @click.command("pedistnet")

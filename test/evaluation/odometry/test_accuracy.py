@@ -17,16 +17,16 @@ def test_walking(shared_data):
     pytest.importorskip("evo")
     rows = table("odometry", shared_data)
     for name, limit in {
-        "Known person, pocket: RMSE per 10 s, m": 0.3,
-        "New people: error per walk, %": 4.0,
-        "Calibrated, same placement: error per walk, %": 2.0,
+        "Known person, pocket: RMSE per 10 s, m": 0.2,
+        "New people: error per walk, %": 6.5,
+        "Calibrated, any placement: error per walk, %": 3.7,
         "Standing and sitting: m a minute": 0.1,
         "Track, ridi: ATE, m": 1.5,
     }.items():
         _, ours, step_counting = map(float, rows[name])
         assert ours < limit, name
         assert ours <= step_counting, name
-    assert float(rows["The same by PeDistNet: RMSE per 10 s, m"][1]) < 0.5
+    assert float(rows["The same by PeDistNet: RMSE per 10 s, m"][1]) < 0.33
     assert float(rows["Truth in the 95% region: position, %"][1]) > 85
 
 

@@ -71,14 +71,23 @@ def _imitate_another_phone(level: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def fiddling(seconds: float, rng: np.random.Generator) -> Example:
-    """A simulated phone that is turned over, waved or shaken by someone who goes nowhere."""
+    """A simulated phone that is turned, waved, shaken or rattled, and goes nowhere."""
     t = np.arange(round(seconds * RATE_HZ)) / RATE_HZ
-    attitude = Rotation.from_rotvec(_hand_motion(t, rng.uniform(0, 1) ** 2, 4.0, rng))
+    attitude = Rotation.from_rotvec(_hand_motion(t, rng.uniform(0, 1) ** 3, 4.0, rng))
+    if rng.random() < 0.3:  # a swivel chair, or a turn on the spot
+        swivel_rad = rng.normal(0, 0.8) * t + _hand_motion(t, rng.uniform(0, 1), 2.0, rng)[:, 0]
+        attitude = Rotation.from_rotvec(np.outer(swivel_rad, [0, 0, 1])) * attitude
     gyro = (attitude[:-1].inv() * attitude[1:]).as_rotvec() * RATE_HZ
-    position_m = _hand_motion(t, 0.2 * rng.uniform(0, 1) ** 2, 1.0, rng)
-    position_m += attitude.apply(rng.normal(0, 0.1, 3))  # the phone is off the wrist's axis
+    position_m = _hand_motion(t, 0.25 * rng.uniform(0, 1) ** 3, 1.0, rng)
+    position_m += attitude.apply(
+        rng.normal(0, rng.uniform(0, 0.15), 3)
+    )  # the phone is off the wrist's axis
     acc = attitude[1:-1].inv().apply(np.diff(position_m, 2, axis=0) * RATE_HZ**2 + _UP_MPS2)
     gyro = (gyro[1:] + gyro[:-1]) / 2
+    if rng.random() < 0.25:  # an engine, or a noisy sensor
+        rattle_mps2 = rng.uniform(0, 0.6)
+        acc += rng.normal(0, rattle_mps2, acc.shape)
+        gyro += rng.normal(0, rattle_mps2 * rng.uniform(0, 0.25), gyro.shape)
     estimate = AttitudeFilter(RATE_HZ).update(acc, gyro)
     return not_walking(np.hstack([estimate.apply(acc), estimate.apply(gyro)]))
 

@@ -1,7 +1,7 @@
 """Training of the gait network."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -32,16 +32,25 @@ _SHARES = {
     "motionsense": 0.08,
     "broad": 0.03,
 }
-_FIDDLING_SHARE, _FIDDLING_EXAMPLES = 0.07, 800
+_FIDDLING_SHARE, _FIDDLING_EXAMPLES = 0.09, 1000
 _NO_GYROSCOPE_SHARE = 0.07
 _POCKET_EMPHASIS = 1.8  # it is where most phones ride
 
 
-def train_gait(walks: Sequence[Recording], *, steps: int, seed: int) -> dict[str, np.ndarray]:
-    """The weights of a network trained from scratch for `steps` batches."""
+def train_gait(
+    walks: Sequence[Recording],
+    *,
+    steps: int,
+    seed: int,
+    start: Mapping[str, np.ndarray] | None = None,
+) -> dict[str, np.ndarray]:
+    """The weights of a network trained for `steps` batches, from `start` or from scratch."""
     rng = np.random.default_rng(seed)
     examples, chances = _pool(walks, rng)
-    weights = _initial_weights(rng)
+    weights = {
+        name: torch.tensor(values, dtype=torch.float32, requires_grad=True)
+        for name, values in (start or _initial_weights(rng)).items()
+    }
     optimizers = _optimizers(weights)
     for step in trange(steps, desc="Training", disable=None):
         drawn = rng.choice(len(examples), _BATCH, p=chances)
@@ -81,14 +90,13 @@ def _pool(walks: Sequence[Recording], rng: np.random.Generator) -> tuple[list[Ex
     return examples, chances / chances.sum()
 
 
-def _initial_weights(rng: np.random.Generator) -> dict[str, torch.Tensor]:
+def _initial_weights(rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Variance-preserving, but small wherever a layer writes back, so that depth starts mild."""
     weights = {}
     for name, shape in weight_shapes(SCALAR_CHANNELS, VECTOR_CHANNELS).items():
         writes_back = name.startswith("out") or name.endswith(("update", "gate"))
         gain = 0.0 if name.endswith("bias") else 0.2 if writes_back else 1.0
-        values = rng.normal(0, gain / np.sqrt(shape[0]), shape)
-        weights[name] = torch.tensor(values, dtype=torch.float32, requires_grad=True)
+        weights[name] = rng.normal(0, gain / np.sqrt(shape[0]), shape)
     return weights
 
 
