@@ -24,9 +24,9 @@ class LocalizerSettings(Settings):
     )
     method: str = setting(
         "default",
-        "published: that of Sun, Weng and Kitani, for comparison only. Its probability just ranks "
-        "the people in view, so it can lock onto a stranger. It needs a fixed camera and clocks "
-        "in step.",
+        "published: that of Sun, Weng and Kitani, for comparison only. It needs a fixed camera "
+        "and clocks in step. Its probability is a softmax over 5 s distances with no model of "
+        "strangers, so it locks late, and can lock onto one.",
         choices=("default", "published"),
     )
     model: str = setting(

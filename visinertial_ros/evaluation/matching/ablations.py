@@ -37,7 +37,8 @@ def plot(outcomes: Outcomes, path: Path) -> None:
     figure = Figure(figsize=(11, 3.5), layout="constrained")
     panels = figure.subplots(1, len(WINDOWS_S), sharex=True, sharey=True)
     for window, axes in enumerate(panels):
-        share, low, high = np.transpose([interval(r[:, window]) for r in outcomes.right.values()])
+        columns = (right[:, window].tolist() for right in outcomes.right.values())
+        share, low, high = np.transpose(list(map(interval, columns)))
         axes.errorbar(
             share, list(outcomes.right), xerr=np.abs([share - low, high - share]), fmt="o"
         )
