@@ -58,7 +58,7 @@ def evaluate_recordings(folder: Path, out: Path, **options: Any) -> None:
 @click.argument("folder", type=_RECORDINGS)
 @out_option("out/fine-tuned")
 @click.option("--held-out", type=_RECORDINGS, help="Score on these. [default: a quarter of FOLDER]")
-@click.option("--steps", type=click.IntRange(20), default=300, help="Batches of 64 clips.")
+@click.option("--epochs", type=click.IntRange(1), default=4, help="Passes over the clips.")
 @optional_data_option
 @seed_option
 @_detections_option

@@ -15,7 +15,7 @@ from visinertial_ros.vision.detections import box_iou
 
 SAME_PERSON_IOU = 0.3
 PROMPT_S = 5.0
-LOCKED_TIME, WRONG_PHONES = "share of time in view locked", "phones with a wrong lock"
+LOCKED_TIME, WRONG_TIME = "share of time in view locked", "seconds of wrong lock"
 SURPLUS_SHARE = 0.02  # by which labels may outlast the frames: decoders differ on the last few
 
 
@@ -126,8 +126,8 @@ def totals(scores: Sequence[PhoneScore]) -> dict[str, float | None]:
         if seen
         else None,
         LOCKED_TIME: right_s / in_view_s if seen else None,
-        WRONG_PHONES: sum(score.wrong_s > 0 for score in scores),
-        "seconds of wrong lock": sum(score.wrong_s for score in scores),
+        "phones with a wrong lock": sum(score.wrong_s > 0 for score in scores),
+        WRONG_TIME: sum(score.wrong_s for score in scores),
     }
 
 

@@ -13,27 +13,29 @@ import numpy as np
 import torch
 
 from visinertial_ros.errors import InputError
-from visinertial_ros.evaluation.against_truth import LOCKED_TIME, WRONG_PHONES, totals
+from visinertial_ros.evaluation.against_truth import LOCKED_TIME, WRONG_TIME, totals
 from visinertial_ros.evaluation.recordings.folder import recording_folders
 from visinertial_ros.evaluation.recordings.workers import Failure, for_each
 from visinertial_ros.localizer_settings import LocalizerSettings
 from visinertial_ros.matching.network import MatchingNetwork
 from visinertial_ros.recordings.output import write_file
-from visinertial_ros.training.matcher import fit, scores
+from visinertial_ros.training.matcher import GROUPS_PER_STEP, fit, scores
 from visinertial_ros.training.matcher_data import GROUP, Casting, Clips, simulated_clips
 from visinertial_ros.training.own.clips import clips_of
 from visinertial_ros.training.own.study import Study, study
+from visinertial_ros.vision.sightings import IN_VIEW_S
 
 logger = logging.getLogger(__name__)
 
 WEIGHTS_FILE = "matcher.safetensors"
 HELD_OUT_SHARE = 0.25
 LEARNING_RATE = 1e-3
+SIMULATED_PER_OWN = 2
 CHECK_GROUPS = 60  # 23,000 pairs of look-alikes
 OWN, SIMULATED = "held-out clips", "simulated clips"
 STRANGERS = "evidence that 0.2% of look-alikes reach"
 STRANGERS_SLACK = 0.25  # that quantile rests on a few dozen pairs, and is no surer than this
-BLENDS = (1.0, 0.75, 0.5, 0.25)  # shares of the way from the old weights to the new
+TEMPERING_LOGIT, MAX_TEMPERINGS = 0.1, 12  # each takes about a tenth off the evidence
 
 Figures = dict[str, float | None]
 
@@ -65,7 +67,7 @@ def fine_tune(
     settings: LocalizerSettings | None = None,
     detections: str | None = None,
     data: str | PathLike[str] | None = None,
-    steps: int = 300,
+    epochs: int = 4,
     seed: int = 0,
     jobs: int = 1,
 ) -> FineTuning:
@@ -73,12 +75,11 @@ def fine_tune(
 
     Args:
         held_out: A folder of recordings to score on. By default, a quarter of those in `folder`.
-        data: The public recordings, so that the simulated half of each batch has real phones.
+        data: The public recordings, so that the simulated clips have real phones.
         detections, jobs: As for `score_recordings`.
     """
     out, settings, rng = Path(out), settings or LocalizerSettings(), np.random.default_rng(seed)
-    old = Path(settings.model) if settings.model else None
-    network = MatchingNetwork.load(old)
+    network = MatchingNetwork.load(Path(settings.model) if settings.model else None)
     play = partial(_studies, detections=detections, jobs=jobs)
     training, testing = _split(Path(folder), held_out, out, partial(play, settings), rng)
     takes = [take for each in training.values() for take in each.takes]
@@ -96,9 +97,12 @@ def fine_tune(
     before = _run_figures(testing) | measure(network)
 
     torch.manual_seed(seed)
-    mixed = Clips.joined([own, simulated_clips(casting, len(own.lead) // GROUP, rng)])
+    groups = len(own.lead) // GROUP
+    mixed = Clips.joined([own, simulated_clips(casting, SIMULATED_PER_OWN * groups, rng)])
+    steps = math.ceil(epochs * len(mixed.lead) / GROUP / GROUPS_PER_STEP)
     fit(network, mixed, steps=steps, rng=rng, learning_rate=LEARNING_RATE)
-    on_clips = _draw_back(network, MatchingNetwork.load(old), before, measure)
+    torch.set_flush_denormal(False)  # the caller's arithmetic must be left as it was
+    on_clips = _temper(network, before, measure)
     with tempfile.TemporaryDirectory() as scratch:
         (trial := Path(scratch) / WEIGHTS_FILE).write_bytes(network.to_bytes())
         after = _run_figures(play(replace(settings, model=str(trial)), list(testing))) | on_clips
@@ -157,19 +161,21 @@ def _clip_figures(checks: dict[str, Clips], network: MatchingNetwork) -> Figures
     }
 
 
-def _draw_back(
-    network: MatchingNetwork,
-    old: MatchingNetwork,
-    before: Figures,
-    measure: Callable[[MatchingNetwork], Figures],
+def _temper(
+    network: MatchingNetwork, before: Figures, measure: Callable[[MatchingNetwork], Figures]
 ) -> Figures:
-    """Move the weights back towards the old ones until look-alikes get no further than they did."""
-    new = {name: tensor.clone() for name, tensor in network.state_dict().items()}
-    for share in BLENDS:
-        network.load_state_dict({n: t.lerp(new[n], share) for n, t in old.state_dict().items()})
+    """A network grows too sure on little data. Lower it until look-alikes get no further."""
+    for _ in range(MAX_TEMPERINGS):
         if not _trusts_strangers(before, after := measure(network)):
-            break
-    return after
+            return after
+        lower_confidence(network)
+    return measure(network)
+
+
+def lower_confidence(network: MatchingNetwork) -> None:
+    """The last output of the person's encoder is the logit of the weight of each tick."""
+    *_, bias = network.person.head.parameters()
+    bias.data[-1] -= TEMPERING_LOGIT
 
 
 def _trusts_strangers(before: Figures, after: Figures) -> bool:
@@ -185,7 +191,8 @@ def _refusal(before: Figures, after: Figures) -> str | None:
 
     if change("phones"):
         return "a held-out recording could not be played again"
-    if change(WRONG_PHONES) > 0 or _trusts_strangers(before, after):
+    # A longer lock meets more crossings, at which a box may stray for a frame or two.
+    if change(WRONG_TIME) > IN_VIEW_S or _trusts_strangers(before, after):
         return "they would lock on strangers more often"
     if change(LOCKED_TIME) <= 0:
         return "they find the carriers no better"
