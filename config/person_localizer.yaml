@@ -25,8 +25,8 @@
     method: default
     # Path of weights from `visinertial train`. Empty: the shipped ones.
     model: ""
-    # Certainty needed to lock, 0.9 to 0.9995. Less locks sooner, and more often wrongly.
-    lock_probability: 0.995
+    # Certainty needed to lock, 0.9 to 0.999. Less locks sooner, and more often wrongly.
+    lock_probability: 0.99
     # How far apart the phone's and the camera's clocks are searched, 0.0 to 60.0.
     max_offset_s: 1.5
 

@@ -33,9 +33,9 @@ class LocalizerSettings(Settings):
         "", "Path of matcher weights from `visinertial train`. Empty: the shipped."
     )
     lock_probability: float = setting(
-        0.995,
+        0.99,
         "Certainty needed to lock. Less locks sooner, and more often wrongly.",
-        within=(0.9, 0.9995),
+        within=(0.9, 0.999),
     )
     max_offset_s: float = setting(
         1.5, "How far apart the phone's and the camera's clocks are searched.", within=(0.0, 60.0)

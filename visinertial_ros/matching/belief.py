@@ -16,7 +16,7 @@ OFFSET_DRIFT_PER_S = 0.004  # to each neighbouring tick; follows 200 ppm, twice 
 
 ENCOUNTER_MEMORY_S = 30.0  # the more people were met lately, the less likely each one is
 SECOND_CHANCE = 0.02  # of a newcomer's odds stay with a rejected track: its id may have swapped
-MIN_DOUBT = 1e-4  # certainty is capped, so that a second of contrary evidence ends a lock
+MIN_DOUBT = 3e-4  # certainty is capped, so that a second of contrary evidence ends a lock
 SWAPS_PER_S = 0.4  # between people who look alike, while they overlap fully
 SLIPS_PER_S = 0.03  # of a hidden track, off its person
 

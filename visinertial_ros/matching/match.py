@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 
-HOLD_PROBABILITY = 0.85  # a lock outlasts a few bad frames, but not a real rival
+HOLD_PROBABILITY = 0.9  # a lock outlasts a few bad frames, but not a real rival
 RIVAL_PROBABILITY = 0.1
 
 

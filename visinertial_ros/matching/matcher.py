@@ -13,7 +13,7 @@ from visinertial_ros.matching.phone_matcher import PhoneMatcher
 from visinertial_ros.vision.sightings import Sightings
 
 MAX_PHONES = 32
-SHARING_ODDS = 0.02  # that one person carries two of the phones, against one each
+SHARING_ODDS = 0.05  # that one person carries two of the phones, against one each
 
 
 class Matcher:

@@ -14,11 +14,11 @@ from visinertial_ros.evaluation.tables import markdown, percentage
 from visinertial_ros.inertial.samples import ImuSamples
 from visinertial_ros.matching.network import MatchingNetwork
 from visinertial_ros.recordings.video import Video
-from visinertial_ros.simulation.real_walks import load_walks, walk_actors
+from visinertial_ros.simulation.real_walks import Walk, load_walks, walk_actors
 from visinertial_ros.simulation.signals import RATE_HZ, Rng
 
 ENCOUNTER_S = 20.0
-STRANGERS_PER_SCENE, STRANGERS_PER_VIDEO = 10, 100
+STRANGERS_PER_SCENE, STRANGERS_PER_VIDEO = 6, 80
 PROBABILITY_BINS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 1.0)
 
 
@@ -66,7 +66,7 @@ class Locks:
 
 
 def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
-    locks = Locks()
+    locks, walks = Locks(), load_walks(studio.data, studio.split)
     for film in studio.films(FIXED):
         screening = Screening(network, film.frames)
         for carrier in carriers(film):
@@ -77,12 +77,18 @@ def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
             locks.add_claims(film, carrier, steps)
             if (found_s := steps[-1].match.offset_s) is not None:
                 locks.offset_errors_s.append(abs(found_s - offset_s))
-        in_scene = {actor.source.partition(" ")[0] for actor in film.scene.actors}
-        strangers = _strangers(studio, rng, without=in_scene)
-        for index, imu in enumerate(islice(strangers, STRANGERS_PER_SCENE)):
-            steps = locks.add_stranger("rendered scenes", screening, imu)
+        used = {actor.source.partition(" ")[0] for actor in film.scene.actors}
+        others = [walk for walk in walks if walk.recording.row["file"] not in used]
+        # The scenes' few people at another time are the hardest strangers there can be.
+        doubles = _phones([walk for walk in others if walk.has_truth], STRANGERS_PER_SCENE, rng)
+        for index, imu in enumerate(doubles):
+            steps = locks.add_stranger("rendered, the same few people's phones", screening, imu)
             if index < len(carriers(film)):  # as many absent as present, which the prior assumes
                 locks.add_claims(film, None, steps)
+        for imu in _phones(
+            [walk for walk in others if not walk.has_truth], STRANGERS_PER_SCENE, rng
+        ):
+            locks.add_stranger("rendered, other people's phones", screening, imu)
     for path in sorted((studio.data / "video").glob("*.mp4")):
         with Video(path) as video:
             frames = studio.track(video, path.stem)
@@ -90,21 +96,16 @@ def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
         screenings = [
             Screening(network, frames, since_s=s, until_s=s + ENCOUNTER_S) for s in starts_s
         ]
-        for index, imu in enumerate(islice(_strangers(studio, rng), STRANGERS_PER_VIDEO)):
+        for index, imu in enumerate(_phones(walks, STRANGERS_PER_VIDEO, rng)):
             part = index % len(starts_s)
             locks.add_stranger("real videos", screenings[part], imu.shifted(starts_s[part]))
     return locks
 
 
-def _strangers(studio: Studio, rng: Rng, without: set[str] | None = None) -> Iterator[ImuSamples]:
-    """Real phones. In turns: of the very people who drive the scenes, and of anybody."""
-    walks = load_walks(studio.data, studio.split)
-    walks = [walk for walk in walks if walk.recording.row["file"] not in (without or ())]
-    sources = [walk for walk in walks if walk.has_truth], walks
-    casts = [
-        walk_actors(source, round(ENCOUNTER_S * RATE_HZ), rng, apart_s=2) for source in sources
-    ]
-    return (actor.imu for pair in zip(*casts, strict=True) for actor in pair)
+def _phones(walks: list[Walk], count: int, rng: Rng) -> list[ImuSamples]:
+    """Real recordings of one encounter's length; none if there are no walks."""
+    actors = walk_actors(walks, round(ENCOUNTER_S * RATE_HZ), rng, apart_s=2)
+    return [actor.imu for actor in islice(actors, count if walks else 0)]
 
 
 def tables(locks: Locks) -> str:
