@@ -65,6 +65,16 @@ def test_live_with_a_foreign_clock_then_released_then_silent():
     assert states[179] is State.NO_IMU
 
 
+def test_an_empty_view_that_changes_size_and_goes_back_in_time_locks_nobody():
+    localizer = Localizer(LocalizerSettings(method="published", outside_detections=True))
+    localizer.add_phone("phone", offset_s=0.0)
+    localizer.add_imu("phone", phone())
+    for t, side_px in [(5.0, 64), (5.6, 64), (6.2, 96), (2.0, 96), (2.6, 96)]:
+        frame = Frame.from_bgr(t, np.zeros((side_px, side_px, 3), np.uint8))
+        match = localizer.add_frame(frame).matches["phone"]
+        assert (match.state, match.probabilities) == (State.SEARCHING, {})
+
+
 def test_the_other_methods_weights_are_refused():
     model = str(SHIPPED / "matcher.safetensors")
     with pytest.raises(InputError, match="needs 'published' weights"):

@@ -91,7 +91,7 @@ def train_cross_modal(data: Path, out: Path, groups: int, steps: int, seed: int)
 
 @table_command
 @_groups_option(300)
-@_steps_option(600)
+@_steps_option(800)
 def ablations(
     studio: "Studio", network: "MatchingNetwork", rng: "Rng", folder: Path, groups: int, steps: int
 ) -> str:

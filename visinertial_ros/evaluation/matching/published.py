@@ -55,17 +55,18 @@ def published(network: PublishedNetwork, superpixels: FilmedSuperpixels) -> Meth
     def prepare(film: Film) -> Picker:
         tracklets = superpixels.tracklets(film)
         windows = [range(round(window_s * TICK_RATE_HZ)) for window_s in WINDOWS_S]
+        track_ids = [tracklets.seen_during(ticks) for ticks in windows]
+        people = list(map(tracklets.window, track_ids, windows))
 
-        def nearest(phone: PhoneHistory, ticks: range) -> int | None:
-            track_ids = tracklets.seen_during(ticks)
-            if not len(track_ids):
+        def nearest(phone: PhoneHistory, window: int) -> int | None:
+            if not len(track_ids[window]):
                 return None
-            rows, people = phone.window(ticks), tracklets.window(track_ids, ticks)
-            return int(track_ids[network.people_distances(rows[None], people).argmin()])
+            apart = network.people_distances(phone.window(windows[window])[None], people[window])
+            return int(track_ids[window][apart.argmin()])
 
         def pick(imu: ImuSamples) -> list[int | None]:
             phone = PhoneHistory(imu)
-            return [nearest(phone, ticks) for ticks in windows]
+            return [nearest(phone, window) for window in range(len(windows))]
 
         return pick
 
