@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -20,6 +21,8 @@ MAX_PIXELS = 8192 * 4320  # 8K
 FRAMES_AHEAD = 4  # covers one run of the detector
 MAX_SHORTFALL_S = 0.25  # muxers disagree by a few frames on where a video ends
 TICK_S = Fraction(1, 90_000)  # MPEG's clock: a whole number of ticks at every usual frame rate
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 # Formats whose first plane is 8-bit brightness already.
 LUMA_FIRST = {"gray", "nv12", "nv21"} | {
@@ -110,9 +113,7 @@ class Video:
 def _open(path: Path) -> av.container.InputContainer:
     try:
         # A playlist can name addresses on the network; only local files are read.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path}", "r", None, {"protocol_whitelist": "file"}, **ANY_TAGS)
     except av.FFmpegError as error:
         raise InputError(f"{path} cannot be read as a video: {error.strerror}.") from error
     streams = container.streams.video
