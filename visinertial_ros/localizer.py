@@ -1,5 +1,6 @@
 """The core: frames and IMU samples in, "this person, here" out. The node and `locate` share it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -184,6 +185,10 @@ class Localizer:
             self.release(phone)
         else:
             self._matcher.add_imu(phone, samples)
+
+    def expect(self, frames: Iterable[Frame]) -> None:
+        """Name the next few frames, if they are known. The answers are the same, but sooner."""
+        self._tracker.lookout.expect(frames)
 
     def add_frame(
         self,

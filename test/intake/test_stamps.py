@@ -42,3 +42,8 @@ def test_a_repeated_frame_is_no_stuck_clock_but_many_are():
     stamps_s = [1, 1, 2, 0, 0, 0, 0, 0, 3]
     times_s = [clock.time_of(stamp_s, 100.0 + i) for i, stamp_s in enumerate(stamps_s)]
     assert times_s == [1, 1, 2, 0, 0, 0, 106, 107, 3]
+
+
+def test_no_zero_stamp_is_passed_on_before_the_clock_is_found_stuck():
+    given_s, _ = timed(0, TRUE_S)
+    assert 500 < given_s.min() < 501

@@ -115,7 +115,7 @@ def test_a_phones_sideways_video_with_an_uneven_frame_rate(tmp_path):
         stream = container.add_stream(
             "libx264", rate=15, options={"crf": "16", "preset": "ultrafast"}
         )
-        stream.width, stream.height = 270, 480
+        stream.codec_context.width, stream.codec_context.height = 270, 480
         stream.set_display_rotation(-90)
         for index in kept:
             sideways = np.ascontiguousarray(np.rot90(pictures()[index][1]))

@@ -35,12 +35,21 @@ def test_uneven_times_and_colours_survive(tmp_path):
     assert frames[3].colour(50, 30)[4, 4] == pytest.approx(RED, abs=6)
 
 
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    path = write(tmp_path / "a.mp4", [0, 0.1])
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    with Video(path) as video:
+        assert len(list(video)) == 2
+
+
 def test_the_file_is_one_that_browsers_stream(tmp_path):
     path = write(tmp_path / "odd.mp4", [0, 0, 0.1], size=(101, 61))
     with av.open(path) as container:
         stream = container.streams.video[0]
-        assert (stream.name, stream.format.name, stream.frames) == ("h264", "yuv420p", 3)
-        assert (stream.width, stream.height) == (102, 62)
+        codec = stream.codec_context
+        assert (codec.name, codec.format.name, stream.frames) == ("h264", "yuv420p", 3)
+        assert (codec.width, codec.height) == (102, 62)
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
 

@@ -18,7 +18,7 @@ def test_a_few_steps_learn_what_holds_for_other_clips():
     rng, network = np.random.default_rng(0), MatchingNetwork()
     training, others = (simulated_clips(Casting(None), groups, rng) for groups in (16, 6))
     before = scores(network, others)[SCORE]
-    fit(network, training, steps=30, rng=rng)
+    fit(network, training, steps=60, rng=rng)
     assert scores(network, others)[SCORE] > max(before + 0.05, 0.75)
 
 

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -5,13 +6,15 @@ import pytest
 import staging
 
 from visinertial_ros.evaluation.matching.films import identified
+from visinertial_ros.recordings.ahead import with_coming
 from visinertial_ros.simulation import body, procedural
 from visinertial_ros.simulation.rendering import render
 from visinertial_ros.simulation.scene import Scene
 from visinertial_ros.simulation.signals import sampled, times
 from visinertial_ros.vision.detections import Detections
 from visinertial_ros.vision.frame import Frame
-from visinertial_ros.vision.tracker import MAX_PEOPLE, PeopleTracker
+from visinertial_ros.vision.lookout import MAX_PEOPLE
+from visinertial_ros.vision.tracker import PeopleTracker
 
 SIZE = (640, 360)
 
@@ -117,3 +120,22 @@ def test_people_are_not_in_view_for_long_once_detections_stop():
     tracker.update(noise(0), ONE)
     in_view = [len(tracker.update(noise(t)).in_view) for t in np.arange(0.2, 3.1, 0.2)]
     assert in_view[0] == 1 and in_view[-1] == 0
+
+
+@pytest.mark.parametrize("guess", ["right", "wrong"])
+def test_expecting_frames_changes_no_answer(guess):
+    rng = np.random.default_rng(0)
+    scene, t = staging.staged([staging.stroller(2.5, rng)], rng, size=SIZE), np.arange(40) / 30
+    frames, threads = list(map(Frame.from_bgr, t, render(scene, t, rng))), []
+
+    def detector(frame):
+        threads.append(threading.current_thread())
+        return scene.detections(frame.t)
+
+    plain = [each.people.tobytes() for each in map(PeopleTracker(detector, 3.0).update, frames)]
+    tracker, threads = PeopleTracker(detector, 3.0), []
+    for (frame, coming), expected in zip(with_coming(frames, 8), plain, strict=True):
+        tracker.lookout.expect(coming if guess == "right" else frames[-1:])
+        assert tracker.update(frame).people.tobytes() == expected
+    if guess == "right":
+        assert len(threads) == 4 and threading.current_thread() not in threads

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from visinertial_ros.cli.options import out_option, settings_options
-from visinertial_ros.cli.phone_input import (
-    file_argument,
-    json_option,
-    nothing_usable,
-    plot_option,
-    read_phone,
-    report_faults,
-    topic_option,
-)
+from visinertial_ros.cli.phone_input import file_argument, json_option, plot_option, topic_option
 from visinertial_ros.odometry.settings import DEFAULT_METHOD, DisplacementSettings
 
 if TYPE_CHECKING:
@@ -47,6 +39,7 @@ def displacement(
     """
     from visinertial_ros.odometry.displacement import displacement_track
     from visinertial_ros.odometry.level_stream import LevelStream
+    from visinertial_ros.offline.phone_file import nothing_usable, read_phone, warn_of
     from visinertial_ros.recordings.motion_results import plot_displacement, write_displacement
     from visinertial_ros.recordings.output import staged
 
@@ -55,7 +48,7 @@ def displacement(
     if not stretches:
         raise nothing_usable(file, stream.problem)
     rows = displacement_track(stretches, method)
-    report_faults(stream.faults)
+    warn_of(stream.faults, file)
     if not any(stretch.gyro.any() for stretch in stretches):
         click.echo("Warning: there is no gyroscope, so the phone is taken not to turn.", err=True)
     if method != DEFAULT_METHOD:

@@ -1,5 +1,6 @@
 """The entry point. Subcommand modules import heavy libraries only when they run."""
 
+import logging
 from typing import Any
 
 import click
@@ -14,15 +15,22 @@ from visinertial_ros.cli.simulate import demo, simulate
 from visinertial_ros.cli.train import train
 from visinertial_ros.errors import InputError
 
+logger = logging.getLogger("visinertial_ros")
+
 
 class _Commands(click.Group):
-    """Turns what users can mend into one line and exit status 1."""
+    """Shows warnings, and turns what users can mend into one line and exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        warnings = logging.StreamHandler()
+        warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
+        logger.addHandler(warnings)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        finally:
+            logger.removeHandler(warnings)
 
 
 @click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})

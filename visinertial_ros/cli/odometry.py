@@ -8,21 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from visinertial_ros.cli.options import EXISTING, out_option
-from visinertial_ros.cli.phone_input import (
-    file_argument,
-    json_option,
-    nothing_usable,
-    plot_option,
-    read_phone,
-    report_faults,
-    topic_option,
-)
+from visinertial_ros.cli.phone_input import file_argument, json_option, plot_option, topic_option
 from visinertial_ros.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from visinertial_ros.inertial.samples import ImuSamples
     from visinertial_ros.odometry.pedestrian import PedestrianOdometry
     from visinertial_ros.odometry.reckoning import OdometryUpdate
 
@@ -113,30 +104,20 @@ def _odometry(calibration: Path | None, weights: Path | None) -> "PedestrianOdom
     )
 
 
-def _read_walk(file: Path, topic: str | None) -> "ImuSamples":
-    """Judged as a whole first: hard shaking can pass for gravity for a few seconds."""
-    import numpy as np
-
-    from visinertial_ros.odometry.screening import gravity_problem_with
-
-    samples = read_phone(file, topic)
-    if problem := gravity_problem_with(samples.acc[np.isfinite(samples.acc).all(axis=1)]):
-        raise nothing_usable(file, problem)
-    return samples
-
-
 def _follow(
     file: Path, topic: str | None, tracker: "PedestrianOdometry"
 ) -> tuple["np.ndarray", "OdometryUpdate"]:
     """(N, 6) rows of t, x, y, heading, distance and has-gyroscope; and the last update."""
     import numpy as np
 
-    updates = tracker.replay(_read_walk(file, topic))
+    from visinertial_ros.offline.phone_file import nothing_usable, read_walk, warn_of
+
+    updates = tracker.replay(read_walk(file, topic))
     rows = ((u.t, *u.position_m, u.heading_rad, u.distance_m, u.has_gyroscope) for u in updates)
     track = np.fromiter(rows, np.dtype((float, 6)))
     if tracker.latest is None:
         raise nothing_usable(file, tracker.problem)
-    report_faults(tracker.faults)
+    warn_of(tracker.faults, file)
     return track, tracker.latest
 
 
@@ -175,15 +156,16 @@ def _walk_result(
 def _pedistnet_result(file: Path, topic: str | None, weights: Path | None) -> dict[str, Any]:
     from visinertial_ros.odometry import pedistnet
     from visinertial_ros.odometry.level_stream import LevelStream
+    from visinertial_ros.offline.phone_file import nothing_usable, read_walk, warn_of
 
     stream = LevelStream()
-    stretches = stream.stretches(_read_walk(file, topic))
+    stretches = stream.stretches(read_walk(file, topic))
     if not stretches:
         raise nothing_usable(file, stream.problem)
     inputs = [pedistnet.downsampled(each.t, each.acc, each.gyro) for each in stretches]
     if any(len(rows) < pedistnet.WINDOW_SAMPLES or not rows[:, 3:].any() for rows in inputs):
         raise InputError(f"{file}: PeDistNet needs a gyroscope, and 10 s or more between gaps.")
-    report_faults(stream.faults)
+    warn_of(stream.faults, file)
     network = pedistnet.load_pedistnet(weights)
     distance_m = sum(pedistnet.distance_so_far_m(network, rows)[-1] for rows in inputs)
     return {"distance_m": round(float(distance_m), 3), **asdict(stream.faults), "files": []}

@@ -1,6 +1,6 @@
 """`visinertial train` and `visinertial evaluate` for the odometry and displacement models."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -86,16 +86,17 @@ def evaluate_odometry(
     data: Path, weights: Path | None, pedistnet_weights: Path | None, hold_out: tuple[str, ...]
 ) -> None:
     """Distance, track and uncertainty on real walks, beside step counting."""
+    from visinertial_ros.evaluation.tables import markdown
     from visinertial_ros.odometry.gait import load_gait_weights
     from visinertial_ros.odometry.pedistnet import load_pedistnet
 
     try:
         from visinertial_ros.evaluation.odometry.walking import HEADER, walking_table
     except ModuleNotFoundError as error:
-        raise InputError(f"{error}: pip install 'visinertial_ros[evaluate]'") from error
+        raise InputError(f"{error}: in the clone, pip install '.[evaluate]'") from error
     _training_walks(data, hold_out)
     networks = load_gait_weights(weights), load_pedistnet(pedistnet_weights)
-    _print_table(HEADER, walking_table(data, *networks, hold_out))
+    click.echo(markdown(HEADER, walking_table(data, *networks, hold_out)))
 
 
 @click.command("displacement")
@@ -104,15 +105,15 @@ def evaluate_odometry(
 def evaluate_displacement(data: Path, weights: Path | None) -> None:
     """The four displacement methods on a real, hand-moved IMU."""
     from visinertial_ros.evaluation.odometry import displacement as tables
+    from visinertial_ros.evaluation.tables import markdown
     from visinertial_ros.odometry.integration import load_block_weights
     from visinertial_ros.recordings.datasets import recordings
     from visinertial_ros.training.odometry.displacement import hand_moved
 
     train, test = (hand_moved(recordings(data / "walks", split)) for split in ("train", "test"))
     network = load_block_weights(weights)
-    _print_table(tables.METHOD_HEADER, tables.method_table(test, network))
-    click.echo()
-    _print_table(tables.NETWORK_HEADER, tables.network_table(train, test, network))
+    click.echo(markdown(tables.METHOD_HEADER, tables.method_table(test, network)))
+    click.echo(markdown(tables.NETWORK_HEADER, tables.network_table(train, test, network)))
 
 
 def _training_walks(data: Path, people: Sequence[str] = ()) -> list["Recording"]:
@@ -133,13 +134,3 @@ def _save(weights: Mapping[str, "np.ndarray"], model: ModuleType, out: Path) -> 
     path = out / model.WEIGHTS_FILE
     write_file(path, encode_weights(weights, kind=model.KIND, version=model.VERSION))
     click.echo(f"Wrote {path}")
-
-
-def _print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    def line(cells: Iterable[object]) -> str:
-        texts = (f"{c:.3g}" if isinstance(c, float) else "" if c is None else str(c) for c in cells)
-        return "| " + " | ".join(texts) + " |"
-
-    click.echo(f"{line(header)}\n{line(['---'] * len(header))}")
-    for row in rows:
-        click.echo(line(row))

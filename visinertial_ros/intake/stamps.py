@@ -57,7 +57,7 @@ class SampleClock:
         self.stuck = self._still_share > (RECOVERED_SHARE if self.stuck else STUCK_SHARE)
         if not self.stuck:
             self._held.clear()
-            return samples
+            return samples[samples.t != 0]  # zeros that come before `stuck` would seem a long gap
         ready = self._spread() if self._batch_ended(arrival_s) else samples[:0]
         self._held.append(samples.rows)
         self._arrival_s = arrival_s

@@ -12,7 +12,7 @@ from visinertial_ros.ticks import HISTORY_TICKS, TICK_RATE_HZ
 from visinertial_ros.vision.features import COLUMNS, is_still, person_features, tick_measurements
 from visinertial_ros.vision.sightings import MAX_FRAME_GAP_S, SIGHTING, Sightings
 
-TICKS_PER_STEP = 2  # a call costs much more than a tick, and 10 verdicts a second are plenty
+TICKS_PER_STEP = 4  # a call costs much more than a tick, and 5 verdicts a second are plenty
 KEPT_TICKS = 80  # how long keys wait for the phone's side: a late batch and a clock offset
 
 

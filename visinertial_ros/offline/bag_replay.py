@@ -13,8 +13,9 @@ from visinertial_ros.localizer import Localization, Localizer
 from visinertial_ros.matching.epoch import TRUSTED_S
 from visinertial_ros.matching.match import State
 from visinertial_ros.offline.phone_logs import CALENDAR_TIME_S, PhoneLogs
-from visinertial_ros.offline.replay import Heard, Inputs, Step
+from visinertial_ros.offline.replay import FRAMES_EXPECTED, Heard, Inputs, Step
 from visinertial_ros.offline.video_replay import STARTED_BY_HAND_S
+from visinertial_ros.recordings.ahead import with_coming
 from visinertial_ros.recordings.bag import TF, Bag, Calibration, Depth, Entry
 from visinertial_ros.vision.frame import Frame
 
@@ -95,19 +96,27 @@ class BagReplay:
         topics = [self._camera, *self._names]
         topics += filter(None, [self._bag.camera_info_topic(self._camera)])
         topics += [topic for topic in self._bag.topics_of(TF) if topic in TF_TOPICS]
-        for entry in self._bag.read(topics, depth_topic=self._inputs.depth_topic):
-            match entry.value:
-                case Frame():
+        batches = self._bag.batches(topics, depth_topic=self._inputs.depth_topic)
+        for batch, coming in with_coming(batches, FRAMES_EXPECTED):
+            last_values = (entries[-1].value for entries in coming if entries)
+            localizer.expect(value for value in last_values if isinstance(value, Frame))
+            for entry in batch:
+                if isinstance(entry.value, Frame):
                     yield entry.value, entry
-                case ImuSamples():
-                    self._hear(localizer, self._names[entry.topic], entry.value, entry)
-                case Calibration():
-                    localizer.calibrate(entry.value)
-                case Depth():
-                    localizer.add_depth(entry.value.t, entry.value.metres, frame_id=entry.frame_id)
-                case list():
-                    for transform in entry.value:
-                        localizer.add_transform(transform)
+                else:
+                    self._pass_on(localizer, entry)
+
+    def _pass_on(self, localizer: Localizer, entry: Entry) -> None:
+        match entry.value:
+            case ImuSamples():
+                self._hear(localizer, self._names[entry.topic], entry.value, entry)
+            case Calibration():
+                localizer.calibrate(entry.value)
+            case Depth():
+                localizer.add_depth(entry.value.t, entry.value.metres, frame_id=entry.frame_id)
+            case list():
+                for transform in entry.value:
+                    localizer.add_transform(transform)
 
     def _hear(self, localizer: Localizer, name: str, samples: ImuSamples, entry: Entry) -> None:
         localizer.add_imu(name, samples, arrival_s=entry.received_s, device=entry.frame_id)

@@ -12,6 +12,8 @@ from visinertial_ros.recordings.detections_file import read_detections
 from visinertial_ros.vision.detections import Detections
 from visinertial_ros.vision.frame import Frame
 
+FRAMES_EXPECTED = 8  # tracking these takes about as long as one run of the detector
+
 Heard = list[tuple[str, ImuSamples]]
 
 

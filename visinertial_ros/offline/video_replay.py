@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from visinertial_ros.errors import InputError
 from visinertial_ros.localizer import Localizer
 from visinertial_ros.offline.phone_logs import PhoneLogs
-from visinertial_ros.offline.replay import Inputs, Step
+from visinertial_ros.offline.replay import FRAMES_EXPECTED, Inputs, Step
+from visinertial_ros.recordings.ahead import with_coming
 from visinertial_ros.recordings.video import Video
 
 STARTED_BY_HAND_S = 30.0  # how far apart a camera and a log may have been started
@@ -31,7 +32,8 @@ class VideoReplay:
     def play(self, localizer: Localizer) -> Iterator[Step]:
         self._logs.align(self._video.duration_s)
         self._logs.start(localizer)
-        for index, frame in enumerate(self._video):
+        for index, (frame, coming) in enumerate(with_coming(self._video, FRAMES_EXPECTED)):
+            localizer.expect(coming)
             heard = self._logs.feed(localizer, frame.t)
             if localization := localizer.add_frame(frame, next(self._detections)):
                 yield Step(index, frame.t, frame, localization, heard, self._logs.offsets_s)

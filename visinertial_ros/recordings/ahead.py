@@ -1,8 +1,9 @@
-"""Decoding on one core while the caller works on another."""
+"""Reading ahead, so that one core decodes and detects while another tracks."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,3 +19,12 @@ def read_ahead(items: Iterator[Item], count: int) -> Generator[Item, None, None]
             yield item
     finally:
         thread.shutdown(cancel_futures=True)
+
+
+def with_coming(items: Iterable[Item], count: int) -> Iterator[tuple[Item, list[Item]]]:
+    """Each item, and a list of it and the next ones: `count` in all, until they run out."""
+    rest = iter(items)
+    coming = list(islice(rest, count))
+    while coming:
+        yield coming[0], coming
+        coming = [*coming[1:], *islice(rest, 1)]

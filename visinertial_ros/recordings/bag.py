@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -118,13 +119,19 @@ class Bag:
 
     def read(self, topics: Collection[str], *, depth_topic: str | None = None) -> Iterator[Entry]:
         """Image, Imu, CameraInfo and TF topics in the order received. Images are decoded ahead."""
+        return chain.from_iterable(self.batches(topics, depth_topic=depth_topic))
+
+    def batches(
+        self, topics: Collection[str], *, depth_topic: str | None = None
+    ) -> Iterator[list[Entry]]:
+        """The same, in lists that end with an image at the latest."""
         camera = next((topic for topic in topics if self.topics[topic].type in IMAGES), "")
         converters = {topic: _converter(self.topics[topic].type, topic, camera) for topic in topics}
         if depth_topic is not None:
             converters[self._chosen("depth image", depth_topic, self.topics_of(*IMAGES))] = _depth
         batches = _up_to_each_image(self._converted(converters))
         ahead = self._resources.enter_context(closing(read_ahead(batches, FRAMES_AHEAD)))
-        return (Entry(*entry) for batch in ahead for entry in batch)
+        return ([Entry(*entry) for entry in batch] for batch in ahead)
 
     def imu(self, topic: str | None = None) -> ImuSamples:
         """All of an Imu topic, timed by its stamps, or by arrival if nobody set them."""

@@ -119,10 +119,10 @@ def _open(path: Path) -> av.container.InputContainer:
     streams = container.streams.video
     if not streams or container.format.name == "tty":  # FFmpeg would film a text file
         problem = "holds no video"
-    elif streams[0].codec_context is None:
+    elif (codec := streams[0].codec_context) is None:
         problem = "uses a video codec that FFmpeg cannot decode"
-    elif streams[0].width * streams[0].height > MAX_PIXELS:
-        problem = f"is {streams[0].width}x{streams[0].height}, over the limit of 8K"
+    elif codec.width * codec.height > MAX_PIXELS:
+        problem = f"is {codec.width}x{codec.height}, over the limit of 8K"
     else:
         return container
     container.close()
@@ -180,11 +180,12 @@ class VideoWriter:
         self._stream = self._container.add_stream(
             "libx264", rate=30, options={"crf": str(quality), "preset": "ultrafast", "g": "60"}
         )
-        self._stream.width, self._stream.height = (side + side % 2 for side in size)
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.time_base = self._stream.codec_context.time_base = TICK_S
+        codec = self._stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size)
+        codec.pix_fmt = "yuv420p"
+        self._stream.time_base = codec.time_base = TICK_S
         # OpenCV converts by BT.601, and browsers assume BT.709 unless told.
-        self._stream.codec_context.colorspace = 6
+        codec.colorspace = 6
         self._last_tick = -1
 
     def __enter__(self) -> "VideoWriter":

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
-from tqdm import trange
 
 from visinertial_ros.matching.evidence import SCALARS, SUMS, log_ratio, person_keys, phone_keys
 from visinertial_ros.matching.network import MatchingNetwork
+from visinertial_ros.training.descent import LEARNING_RATE, descend
 from visinertial_ros.training.matcher_data import GROUP, Clips
 
 GROUPS_PER_STEP = 8
@@ -24,8 +24,6 @@ ALIKE_SHARE = 0.3  # of the strangers a robot meets, taken to move this much lik
 PRIOR_LOG_ODDS = (0.5, 4.0, 7.5)
 TRIPLET_MARGIN = 0.3
 TRIPLET_WEIGHT = 0.3
-WARM_UP_STEPS = 40
-CHECKPOINT_STEPS = 500
 
 
 def fit(
@@ -34,35 +32,21 @@ def fit(
     *,
     steps: int,
     rng: np.random.Generator,
-    learning_rate: float = 6e-3,
+    learning_rate: float = LEARNING_RATE,
     checkpoint: Callable[[int], None] = lambda step: None,
 ) -> None:
     """Train in place, calling `checkpoint` with the step now and then, and at the end."""
-    # Muon, which takes matrices only, gets much further than Adam in the same number of steps.
-    matrices = [tensor for tensor in network.parameters() if tensor.ndim == 2]
-    others = [tensor for tensor in network.parameters() if tensor.ndim != 2]
-    optimisers = [
-        torch.optim.Muon(matrices, learning_rate, 0.03, 0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, learning_rate, weight_decay=0.01),
-    ]
-    torch.set_flush_denormal(True)  # the loss's far tails would otherwise slow the CPU
     groups = len(clips.lead) // GROUP
-    for step in trange(1, steps + 1, desc="training", disable=None):
+
+    def loss() -> Tensor:
         batch = clips.groups(rng.choice(groups, min(groups, GROUPS_PER_STEP), replace=False))
         person, phone = encode(network, batch)
         first_chunk = int(rng.integers(1, person.shape[1] // CHUNK_TICKS - 3))
-        loss = _ratio_loss(person, phone, first_chunk) + TRIPLET_WEIGHT * _triplet_loss(
-            person, phone
-        )
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for optimiser in optimisers:
-            share = min(step / WARM_UP_STEPS, 1) * min(1.5 * (1 - step / (steps + 1)), 1)
-            optimiser.param_groups[0]["lr"] = learning_rate * share
-            optimiser.step()
-        if step % CHECKPOINT_STEPS == 0 or step == steps:
-            checkpoint(step)
+        triplets = _triplet_loss(person, phone)
+        return _ratio_loss(person, phone, first_chunk) + TRIPLET_WEIGHT * triplets
+
+    for step in descend(network, loss, steps, learning_rate):
+        checkpoint(step)
 
 
 def encode(network: MatchingNetwork, clips: Clips) -> tuple[Tensor, Tensor]:

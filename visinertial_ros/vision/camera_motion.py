@@ -69,7 +69,7 @@ def _background_corners(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 def _fit(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     if len(before) < MIN_CORNERS or np.median(np.abs(after - before).max(axis=1)) < STILL_PX:
         return np.eye(3)
-    homography, agree = cv2.findHomography(before, after, cv2.RANSAC, OUTLIER_PX, maxIters=60)
+    homography, agree = cv2.findHomography(before, after, cv2.USAC_FAST, OUTLIER_PX, maxIters=60)
     # Between two frames a real camera barely zooms, shears or rolls the image.
     plausible = homography is not None and np.abs(homography[:2, :2] - np.eye(2)).max() < 0.2
     return homography if plausible and agree.sum() >= MIN_CORNERS else np.eye(3)

@@ -1,17 +1,14 @@
 """Tracks people: the detector a few times a second, optical flow on every frame."""
 
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 
-from visinertial_ros.vision.appearance import appearances
 from visinertial_ros.vision.association import Association
 from visinertial_ros.vision.camera_motion import CameraMotion, transformed
 from visinertial_ros.vision.detections import Detections, Detector, box_iou
 from visinertial_ros.vision.flow import BodyFlow, body_flow
 from visinertial_ros.vision.frame import Frame
 from visinertial_ros.vision.gestures import STANDING_STATURES_PER_S, limb_shift
+from visinertial_ros.vision.lookout import Lookout
 from visinertial_ros.vision.pyramid import Pyramid
 from visinertial_ros.vision.sightings import (
     IN_VIEW_S,
@@ -21,7 +18,6 @@ from visinertial_ros.vision.sightings import (
     stature_px,
 )
 
-MAX_PEOPLE = 50  # the nearest are kept
 MAX_FLOW_GAP_S = 0.21  # one dropped frame at 10 fps; over more, the bob is averaged away
 MAX_UNSEEN_S = 3.0
 MAX_UNCHECKED_S = 2.0  # when detections stop coming, everybody counts as missed
@@ -38,8 +34,7 @@ class PeopleTracker:
     """
 
     def __init__(self, detector: Detector | None, detection_rate_hz: float) -> None:
-        self._detector = detector
-        self._detection_period_s = 1 / detection_rate_hz
+        self.lookout = Lookout(detector, detection_rate_hz)
         self._association = Association()  # outlives `reset`, so that no id is used twice
         self.reset()
 
@@ -50,7 +45,7 @@ class PeopleTracker:
         self._alike = np.empty((0, 0))
         self._camera = CameraMotion()
         self._before: Pyramid | None = None
-        self._t = self._detected_t = -np.inf
+        self._t = self.lookout.looked_t = -np.inf
 
     def update(self, frame: Frame, detections: Detections | None = None) -> Sightings:
         """Follow everybody into this frame. `detections`, if given, replace the detector's."""
@@ -61,13 +56,8 @@ class PeopleTracker:
         image = Pyramid(frame.gray)
         if self._before is not None and len(self._people):
             self._follow(frame, self._before, image, elapsed_s)
-        # The tolerance keeps a rate that divides the frame rate from slipping by a frame.
-        if frame.t - self._detected_t > self._detection_period_s - 0.01:
-            frame = replace(frame, colour=cache(frame.colour))
-            if detections is None and self._detector is not None:
-                detections = self._detector(frame)
-            if detections is not None:
-                self._correct(frame, detections.within(frame.size, MAX_PEOPLE))
+        if look := self.lookout.look(frame, detections):
+            self._correct(*look)
         self._before, self._t = image, frame.t
         return Sightings(frame.t, frame.size, self._people.copy(), self._swap_risk())
 
@@ -88,7 +78,7 @@ class PeopleTracker:
         shift = np.where(measured[:, None], flow.shift_px, expected)
         people["box"] += np.tile(shift, 2)
         people["keypoints"][..., :2] += shift[:, None]
-        unchecked = frame.t - self._detected_t > MAX_UNCHECKED_S
+        unchecked = frame.t - self.lookout.looked_t > MAX_UNCHECKED_S
         people["unseen_s"] += elapsed_s * ((people["unseen_s"] > 0) | unchecked)
         centres += shift
         in_image = ((centres > 0) & (centres < frame.size)).all(axis=1)
@@ -108,13 +98,11 @@ class PeopleTracker:
         gain = people["flow_quality"][:, None] * min(1, elapsed_s / VELOCITY_MEMORY_S)
         self._velocity_pxps += gain * (people["torso_flow_pxps"] - self._velocity_pxps)
 
-    def _correct(self, frame: Frame, detections: Detections) -> None:
+    def _correct(self, detections: Detections, appearances: np.ndarray) -> None:
         """Move tracks onto their detections; start tracks for the rest."""
         known = self._people["track_id"].tolist()
         found = self._association.update(
-            dict(zip(known, self._people["box"], strict=True)),
-            detections,
-            appearances(frame, detections.boxes),
+            dict(zip(known, self._people["box"], strict=True)), detections, appearances
         )
         self._keep(np.flatnonzero([track_id in found for track_id in known]))
         newcomers = np.zeros(len(found) - len(self._people), SIGHTING)
@@ -133,7 +121,6 @@ class PeopleTracker:
                 person["stature_px"] = statures[index]
         looks = np.array([self._association.appearance[key] for key in self._people["track_id"]])
         self._alike = np.exp((np.atleast_2d(looks) @ np.atleast_2d(looks).T - 1) / LOOK_ALIKE)
-        self._detected_t = frame.t
 
     def _keep(self, rows: np.ndarray) -> None:
         if len(rows) < len(self._people):

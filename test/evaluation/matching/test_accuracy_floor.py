@@ -6,9 +6,10 @@ import staging
 
 from visinertial_ros.evaluation.matching import accuracy, methods
 from visinertial_ros.evaluation.matching.films import Studio, Suite
-from visinertial_ros.evaluation.matching.locks import Locks
+from visinertial_ros.evaluation.matching.locks import Locks, strangers_phones
 from visinertial_ros.evaluation.matching.trials import Screening, carriers
 from visinertial_ros.evaluation.tables import percentage
+from visinertial_ros.simulation.real_walks import load_walks
 
 QUICK = Suite("quick", 3, (3,), 6.0)
 
@@ -33,15 +34,15 @@ def test_the_carrier_is_picked(films, tmp_path):
     assert (tmp_path / "accuracy.png").stat().st_size > 5000
 
 
-def test_carriers_are_locked_and_strangers_are_not(films):
-    locks = Locks()
-    for film, elsewhere in zip(films, films[1:] + films[:1], strict=True):
+def test_carriers_are_locked_and_strangers_are_not(films, shared_data):
+    locks, rng = Locks(), np.random.default_rng(0)
+    for film in films:
         screening = Screening(staging.network(), film.frames)
         for carrier in carriers(film):
             steps = list(screening.steps(film.scene.actors[carrier].imu))
             locks.add_carrier("present", film, carrier, steps)
-        for actor in elsewhere.scene.actors:
-            locks.add_stranger("absent", screening, actor.imu)
+        for imu in strangers_phones(load_walks(shared_data, "train"), 10, rng):
+            locks.add_stranger("absent", screening, imu)
     assert np.median(locks.waits_s["present"]) < 4 and not any(locks.wrong["present"])
     assert [sum(locked) for locked in locks.false_locks.values()] == [0, 0]
 

@@ -79,7 +79,7 @@ def test_a_second_run_plays_only_what_was_interrupted_or_has_changed(tmp_path, m
     resumed = score(tmp_path)
     assert resumed.recordings["a"] == resumed.recordings["b"]
     with pytest.raises(KeyboardInterrupt):
-        score(tmp_path, settings=LocalizerSettings(lock_probability=0.99))
+        score(tmp_path, settings=LocalizerSettings(lock_probability=0.995))
     os.utime(tmp_path / "a" / "gt.txt", (0, 0))
     with pytest.raises(KeyboardInterrupt):
         score(tmp_path)

@@ -42,7 +42,7 @@ def gestures_table(data: Path, network: MatchingNetwork, rng: Rng) -> str:
             [_trial(takes, count, same_action, t, network, rng) for _ in range(TRIALS)]
             for count in CANDIDATES
         ]
-        right, wrong_locks = np.moveaxis(cells, -1, 0)
+        right, wrong_locks = np.moveaxis(np.array(cells), -1, 0)
         rows.append([name, *map(percentage, [*right, right.ravel()]), int(wrong_locks.sum())])
     header = ["% right", *(f"{count} people" for count in CANDIDATES), "all", "wrong locks"]
     return markdown(header, rows)

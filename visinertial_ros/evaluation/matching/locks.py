@@ -51,7 +51,7 @@ class Locks:
         self.held[condition] += [step.match.track_id is not None for step in seen]
 
     def add_claims(self, film: Film, carrier: int | None, steps: list[Step]) -> None:
-        for step in steps[9::10]:
+        for step in steps[4::5]:
             chances = step.match.probabilities
             best = max(chances, key=chances.__getitem__, default=None)
             self.claims.append((step.match.probability, film.who(best, step.t) == carrier))
@@ -80,12 +80,14 @@ def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
         used = {actor.source.partition(" ")[0] for actor in film.scene.actors}
         others = [walk for walk in walks if walk.recording.row["file"] not in used]
         # The scenes' few people at another time are the hardest strangers there can be.
-        doubles = _phones([walk for walk in others if walk.has_truth], STRANGERS_PER_SCENE, rng)
+        doubles = strangers_phones(
+            [walk for walk in others if walk.has_truth], STRANGERS_PER_SCENE, rng
+        )
         for index, imu in enumerate(doubles):
             steps = locks.add_stranger("rendered, the same few people's phones", screening, imu)
             if index < len(carriers(film)):  # as many absent as present, which the prior assumes
                 locks.add_claims(film, None, steps)
-        for imu in _phones(
+        for imu in strangers_phones(
             [walk for walk in others if not walk.has_truth], STRANGERS_PER_SCENE, rng
         ):
             locks.add_stranger("rendered, other people's phones", screening, imu)
@@ -96,13 +98,13 @@ def measure_locks(studio: Studio, network: MatchingNetwork, rng: Rng) -> Locks:
         screenings = [
             Screening(network, frames, since_s=s, until_s=s + ENCOUNTER_S) for s in starts_s
         ]
-        for index, imu in enumerate(_phones(walks, STRANGERS_PER_VIDEO, rng)):
+        for index, imu in enumerate(strangers_phones(walks, STRANGERS_PER_VIDEO, rng)):
             part = index % len(starts_s)
             locks.add_stranger("real videos", screenings[part], imu.shifted(starts_s[part]))
     return locks
 
 
-def _phones(walks: list[Walk], count: int, rng: Rng) -> list[ImuSamples]:
+def strangers_phones(walks: list[Walk], count: int, rng: Rng) -> list[ImuSamples]:
     """Real recordings of one encounter's length; none if there are no walks."""
     actors = walk_actors(walks, round(ENCOUNTER_S * RATE_HZ), rng, apart_s=2)
     return [actor.imu for actor in islice(actors, count if walks else 0)]

@@ -60,7 +60,7 @@ class Screening:
         from_files: bool = False,
         settings: LocalizerSettings | None = None,
     ) -> Iterator[Step]:
-        """Ten steps a second. `imu` is on the film's clock, and is stamped `offset_s` ahead.
+        """Five steps a second. `imu` is on the film's clock, and is stamped `offset_s` ahead.
 
         Samples arrive as they are taken, and the search is a live node's. `from_files`, they
         are all there from the start, and the search is as wide as `locate` makes it.

@@ -12,7 +12,7 @@ from visinertial_ros.evaluation.matching.cross_modal import BobPredictor, phone_
 from visinertial_ros.simulation.body import Actor
 from visinertial_ros.simulation.observation import observe
 from visinertial_ros.simulation.signals import Rng
-from visinertial_ros.training.baselines.descent import descend
+from visinertial_ros.training.descent import descend
 from visinertial_ros.training.matcher_data import Casting, filmed
 from visinertial_ros.vision.features import QUALITY, tick_measurements
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from visinertial_ros.published.inputs import SAMPLES_PER_TICK
 from visinertial_ros.published.network import WINDOW_TICKS, PublishedNetwork, distances
 from visinertial_ros.simulation.signals import Rng
-from visinertial_ros.training.baselines.descent import descend
 from visinertial_ros.training.baselines.superpixel_clips import SuperpixelClips
+from visinertial_ros.training.descent import descend
 
 GROUPS_PER_STEP = 8
 TRAINED_TICKS = (30, 40, 60, 100)  # short windows are cheap, and their triplets are hard

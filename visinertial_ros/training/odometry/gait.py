@@ -17,6 +17,7 @@ from visinertial_ros.odometry.gait_network import (
     weight_shapes,
 )
 from visinertial_ros.recordings.datasets import Recording
+from visinertial_ros.training.descent import muon
 from visinertial_ros.training.odometry.augmentation import fiddling, varied_crop
 from visinertial_ros.training.odometry.examples import Example, example_of
 
@@ -104,9 +105,7 @@ def _optimizers(weights: dict[str, torch.Tensor]) -> list[torch.optim.Optimizer]
     """Muon for the hidden matrices, which it fits in fewer steps, and Adam for the rest."""
     hidden = [name for name in weights if name[0].isdigit() and not name.endswith("bias")]
     return [
-        torch.optim.Muon(
-            [weights[name] for name in hidden], weight_decay=0.05, adjust_lr_fn="match_rms_adamw"
-        ),
+        muon([weights[name] for name in hidden], weight_decay=0.05, momentum=0.95),
         torch.optim.Adam([weight for name, weight in weights.items() if name not in hidden]),
     ]
 

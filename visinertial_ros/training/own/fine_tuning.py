@@ -101,7 +101,6 @@ def fine_tune(
     mixed = Clips.joined([own, simulated_clips(casting, SIMULATED_PER_OWN * groups, rng)])
     steps = math.ceil(epochs * len(mixed.lead) / GROUP / GROUPS_PER_STEP)
     fit(network, mixed, steps=steps, rng=rng, learning_rate=LEARNING_RATE)
-    torch.set_flush_denormal(False)  # the caller's arithmetic must be left as it was
     on_clips = _temper(network, before, measure)
     with tempfile.TemporaryDirectory() as scratch:
         (trial := Path(scratch) / WEIGHTS_FILE).write_bytes(network.to_bytes())
