@@ -19,14 +19,14 @@ def publish(people: int, seconds: float, seed: int, ros_args: tuple[str, ...]) -
     from rclpy.node import Node
 
     from visinertial_ros.ros.running import run_node
-    from visinertial_ros.simulation.live import Film, Player, watchable_scene
+    from visinertial_ros.simulation.film import Film
+    from visinertial_ros.simulation.live import Player
     from visinertial_ros.simulation.settings import SceneSettings
 
     def create() -> Node:
         settings = SceneSettings(people=people, seconds=seconds, frame_rate_hz=20.0, width_px=960)
         node, rng = Node("simulated_scene"), np.random.default_rng(seed)
-        film = Film(watchable_scene(settings, rng), settings, rng)
-        player = Player(node, film, compressed=True)
+        player = Player(node, Film(settings, rng), compressed=True)
 
         def show() -> None:
             player.play()

@@ -17,6 +17,7 @@ const TEXTS = {
   ambiguous: ["Which one are you?", "Stop, turn round or wave the phone."],
   lost: ["The robot has lost you", "Walk back into its view."],
   no_imu: ["Waiting for your motion", "Keep this page open."],
+  no_camera: ["The robot cannot see", "Its camera sends no images."],
   unheard: ["Connected", "The robot gets your motion, but does not say whether it sees you."],
   offline: ["Reconnecting…", "Stay on the robot's Wi-Fi."],
   problem: ["Something is wrong", ""],

@@ -47,6 +47,7 @@ def speed_table(
         weights = Path(shutil.copy(find_weights(settings.detector), folder))
         contenders: dict[str, Contender] = {
             "ours, whole": partial(_ours, settings, phones, Path(folder)),
+            "decoding alone": _decoding,
             "ultralytics ByteTrack on OpenVINO": partial(_ultralytics, weights),
         }
         if stock:
@@ -60,7 +61,8 @@ def speed_table(
         labels = video.with_suffix(".gt.txt")
         for name in contenders:
             tracks, wall_ms, cpu_ms = runs[video, name]
-            score = idf1(labelled_boxes(labels, len(tracks)), tracks) if labels.exists() else None
+            scored = labels.exists() and any(tracks)
+            score = idf1(labelled_boxes(labels, len(tracks)), tracks) if scored else None
             share = runs[video, "ours, whole"][1] / wall_ms
             rows.append([video.stem, name, wall_ms, cpu_ms, f"{share:.2f}", score])
     return markdown(HEADER, rows)
@@ -87,6 +89,11 @@ def _ours(settings: LocalizerSettings, phones: int, folder: Path, path: Path) ->
         for step in steps:
             people = step.localization.people
             yield dict(zip(people["track_id"].tolist(), people["box"], strict=True))
+
+
+def _decoding(path: Path) -> Iterator[Boxes]:
+    with Video(path) as video:
+        yield from ({} for _ in video)
 
 
 def _ultralytics(weights: Path, path: Path) -> Iterator[Boxes]:

@@ -1,0 +1,1 @@
+"""What everything costs: beside other trackers, as inputs grow, and over hours."""
