@@ -188,3 +188,7 @@ def odometry_message(update: OdometryUpdate, header: Header, base_frame: str) ->
 
 def main() -> None:
     run_node(PedestrianOdometryNode)
+
+
+if __name__ == "__main__":
+    main()
