@@ -39,7 +39,7 @@ setup(
         "platformdirs>=4",
         "polars>=1.2",
         "psutil>=6",
-        "python-calamine>=0.12",
+        "python-calamine>=0.8",
         "rosbags>=0.11.9,<0.12",
         "ruamel.yaml>=0.17",
         "safetensors>=0.4",

@@ -173,7 +173,7 @@ def _sheets(content: bytes, score: HeaderScore) -> list[Table]:
     tables = []
     workbook = CalamineWorkbook.from_filelike(BytesIO(content))
     for name in workbook.sheet_names:
-        if rows := workbook.get_sheet_by_name(name, load_merged_cells=False).to_python():
+        if rows := workbook.get_sheet_by_name(name).to_python():
             head = [[str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
             cells = max(head, key=score)
             header = _header(cells)

@@ -65,15 +65,13 @@ def _trial(
     rng: Rng,
 ) -> tuple[bool, bool]:
     """Whether the carrier is the favourite at the take's end, and whether another was locked."""
-    cast = [takes[rng.integers(len(takes))]]
-    while len(cast) < count:
-        other = takes[rng.integers(len(takes))]
-        new = other.person not in [take.person for take in cast]
-        if new and (other.action == cast[0].action or not same_action):
-            cast.append(other)
+    carrier = takes[rng.integers(len(takes))]
+    others = [take for take in takes if take.person != carrier.person]
+    others = [take for take in others if take.action == carrier.action or not same_action]
+    cast = [carrier, *(others[i] for i in rng.choice(len(others), count - 1, replace=False))]
     table = np.stack([take.people for take in cast], axis=1)
     table["track_id"] = range(count)
-    order, imu = rng.permutation(count), cast[0].recording.imu
+    order, imu = rng.permutation(count), carrier.recording.imu
     frames = [
         Sightings(frame_t, CAMERA.size, people[order], np.zeros((count, count)))
         for frame_t, people in zip(t[1:].tolist(), table, strict=True)
