@@ -56,6 +56,16 @@ def node(seed: int, **scene: Any) -> None:
 
 
 @benchmark.command()
+@click.option("--seconds", type=click.FloatRange(1, 3600), default=20.0, help="For each row.")
+def bridge(seconds: float) -> None:
+    """Start phone_bridge on loopback, and post to it as one phone and as ten."""
+    require_ros()
+    from visinertial_ros.evaluation.speed.bridge import bridge_table
+
+    click.echo(bridge_table(seconds))
+
+
+@benchmark.command()
 @click.option("--minutes", type=click.FloatRange(3, 24 * 60), default=120.0, help="Of stream time.")
 @click.option("--live", is_flag=True, help="Through the nodes, in real time, instead of the core.")
 @seed_option

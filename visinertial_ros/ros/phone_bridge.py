@@ -111,3 +111,7 @@ def _complaint(report: PhoneReport) -> str:
 
 def main() -> None:
     run_node(PhoneBridge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,5 @@
 """The commands as users run them, start-up included, on simulated inputs of several sizes."""
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 from tqdm import tqdm
 
 from visinertial_ros.errors import InputError
@@ -32,6 +31,7 @@ VARIATIONS = {
     "30 people": replace(USUAL, people=30),
 }
 WALK_MINUTES, WALK_RATE_HZ = (1, 10, 60), 100
+SAMPLE_S = 0.02
 
 # The command's name in the table, the input's, and the arguments.
 Job = tuple[str, str, list[str | Path]]
@@ -75,13 +75,16 @@ def _locate_jobs(folder: Path, rng: Rng) -> Iterator[Job]:
 
 
 def _cost(arguments: list[str | Path], folder: Path) -> tuple[float, float, int]:
-    began_s = time.perf_counter()
-    command = [sys.executable, "-m", "visinertial_ros", *arguments]
+    """Memory is sampled: the peak that the kernel keeps for a child starts at its parent's size."""
+    command, peak = [sys.executable, "-m", "visinertial_ros", *arguments], 0
+    began_s, before = time.perf_counter(), psutil.Process().cpu_times()
     with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=output)
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(SAMPLE_S)
         if process.returncode:
             output.seek(0)
             raise InputError(f"visinertial {arguments[0]} failed: {output.read()}")
-    megabytes = round(usage.ru_maxrss * 1024 / 1e6)
-    return time.perf_counter() - began_s, usage.ru_utime + usage.ru_stime, megabytes
+    used = np.subtract(psutil.Process().cpu_times(), before)
+    return time.perf_counter() - began_s, float(used[2:4].sum()), peak // 10**6  # the children's

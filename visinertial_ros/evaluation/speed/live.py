@@ -1,13 +1,10 @@
 """The nodes as processes, fed over DDS in real time."""
 
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 import psutil
@@ -19,6 +16,7 @@ from rclpy.node import Node
 
 from visinertial_ros.errors import InputError
 from visinertial_ros.evaluation.speed.episodes import CUT_S, RECOVERY_S, Episode, periods
+from visinertial_ros.evaluation.speed.processes import OWN_TF, own_namespace, started
 from visinertial_ros.evaluation.tables import markdown
 from visinertial_ros.recordings.messages import stamp_s
 from visinertial_ros.ros.messages import now_s
@@ -31,11 +29,8 @@ NODES = ("person_localizer", "pedestrian_odometry")
 PATIENCE_S = 300.0  # the first start exports the detector
 REPORT_S = 2.2  # by then the node has reported on all that came before
 WARM_UP_FRAMES = 5
-OWN_TF = ("-r", "/tf:=tf", "-r", "/tf_static:=tf_static")  # a robot's own must not be disturbed
 COSTS = ["Latency: median, ms", "95th percentile, ms", "Localizer: cores", "MB"]
 COSTS += ["Odometry: cores", "MB"]
-
-_benches = count()
 
 
 def live_table(settings: SceneSettings, rng: Rng) -> str:
@@ -131,15 +126,14 @@ class _Bench:
 
 @contextmanager
 def _bench(film: Film, *, compressed: bool) -> Iterator[_Bench]:
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    namespace = f"/benchmark_{os.getpid()}_{next(_benches)}"
+    namespace = own_namespace()
     rclpy.init(args=[])
     with ExitStack() as stack:
         stack.callback(rclpy.try_shutdown)
         node = Node("benchmark", namespace=namespace, cli_args=["--ros-args", *OWN_TF])
         player = Player(node, film, compressed=compressed)
         stack.enter_context(_spinning(node))
-        yield _Bench(node, player, [stack.enter_context(_started(n, namespace)) for n in NODES])
+        yield _Bench(node, player, [stack.enter_context(started(n, namespace)) for n in NODES])
 
 
 @contextmanager
@@ -159,15 +153,3 @@ def _spinning(node: Node) -> Iterator[None]:
         done.set()
         thread.join()
         node.destroy_node()
-
-
-@contextmanager
-def _started(node: str, namespace: str) -> Iterator[psutil.Popen]:
-    command = [sys.executable, "-m", f"visinertial_ros.ros.{node}", "--ros-args"]
-    command += ["-r", f"__ns:={namespace}", *OWN_TF, "--log-level", "fatal"]
-    with psutil.Popen(command, stdin=subprocess.DEVNULL) as process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                process.terminate()
