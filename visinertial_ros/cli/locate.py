@@ -8,6 +8,7 @@ import click
 
 from visinertial_ros.cli.options import EXISTING, out_option, settings_options
 from visinertial_ros.localizer_settings import LocalizerSettings
+from visinertial_ros.startup import lasting_imports
 
 localizer_options = settings_options(LocalizerSettings, without={"outside_detections"})
 
@@ -37,7 +38,8 @@ def take_settings(options: dict[str, Any]) -> LocalizerSettings:
 @localizer_options
 def locate(recording: Path, imus: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Find who carries each phone. RECORDING is a video or a bag."""
-    from visinertial_ros.offline import locate
+    with lasting_imports():
+        from visinertial_ros.offline import locate
 
     settings = take_settings(options)
     summaries = locate.locate(recording, imus, out, settings=settings, **options)

@@ -3,11 +3,13 @@
 from rclpy.node import Node
 
 from visinertial_ros.ros.running import run_node
+from visinertial_ros.startup import lasting_imports
 
 
 def _create() -> Node:
     # The import takes seconds. In here, Ctrl-C during it ends the process as cleanly as later.
-    from visinertial_ros.ros.localizer_node import PersonLocalizer
+    with lasting_imports():
+        from visinertial_ros.ros.localizer_node import PersonLocalizer
 
     return PersonLocalizer()
 
