@@ -11,6 +11,7 @@ from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from std_msgs.msg import Float64, Header
 from std_srvs.srv import Trigger
+from threadpoolctl import threadpool_limits
 
 from visinertial_ros.odometry.displacement import LiveDisplacement
 from visinertial_ros.odometry.level_stream import Faults
@@ -187,6 +188,7 @@ def odometry_message(update: OdometryUpdate, header: Header, base_frame: str) ->
 
 
 def main() -> None:
+    threadpool_limits(1)  # BLAS workers would spin between updates, at ten times the work's cost
     run_node(PedestrianOdometryNode)
 
 
